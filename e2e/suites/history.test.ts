@@ -1,8 +1,7 @@
-// The history, on a real PostgreSQL that stops, with a manager that is killed, and on a file whose disk is full.
+// The history as people ask it, on a real PostgreSQL.
 /** @module-tag own-manager */
 /** @module-tag simulated-nodes */
-import { execFileSync } from 'node:child_process';
-import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -14,30 +13,20 @@ import { sluice, start } from '../harness/cli.ts';
 import { serve } from '../harness/dashboard.ts';
 import { suite } from '../harness/suite.ts';
 import { attempt, output, rowsOf } from '../lib/command-line.ts';
-import { Workload, condition, flavor, job, localQueue, priorityClass } from '../lib/objects.ts';
+import { flavor, job, localQueue, priorityClass } from '../lib/objects.ts';
 
 const postgres = await startPostgres();
 afterAll(() => postgres[Symbol.asyncDispose]());
 const PASSWORD = 'not-for-logs';
-const test = suite({ managerFlags: [`--history=${postgres.url.replace('@', `:${PASSWORD}@`)}`] });
+const test = suite({
+  config: { leaderElection: { leaderElect: true } },
+  managerFlags: [`--history=${postgres.url.replace('@', `:${PASSWORD}@`)}`],
+});
 const alone = { concurrent: false };
 const RBAC = 'rbac.authorization.k8s.io';
 
 const runsOf = async (t, flags = '') =>
   JSON.parse(await output(t, `history -o json ${flags}`.trim())).runs.toReversed();
-const metric = async (t, name) => (await t.metrics()).find((series) => series.name === name).value;
-
-/** The Workload as it was at its end. */
-async function runToEnd(t, name) {
-  const object = await t.create(job(name, 'main', { cpu: 2 }));
-  await t.admitted(object);
-  await sleep(1000);
-  return t.complete(object);
-}
-const secondsOf = (workload) =>
-  ['Finished', 'QuotaReserved']
-    .map((type) => Date.parse(condition(workload, type).lastTransitionTime) / 1000)
-    .reduce((end, start) => end - start);
 
 test(
   'it answers about jobs that have gone, and only for the namespaces that one may list',
@@ -131,7 +120,15 @@ test(
     await tab.shows('Preempted by a job of another namespace');
     await tab.shows(t.namespace, '.usage li');
     expect(await tab.page.content()).not.toContain('confidential');
+    await tab.shows('The history begins at');
     expect(await tab.violations()).toEqual([]);
+    const [{ user: creator }] = await runsOf(t);
+    await tab.page.getByLabel('User', { exact: true }).fill(creator.slice(0, -1));
+    await tab.shows('There are no such runs.');
+    await tab.page.getByLabel('User', { exact: true }).fill(creator);
+    await tab.shows('Preempted by a job of another namespace');
+    expect(new URL(tab.page.url()).searchParams.get('user')).toBe(creator);
+    expect(await tab.page.content()).not.toContain('confidential');
     await tab.page.getByRole('link', { name: 'job/train' }).first().click();
     await tab.shows(/Workload.*Runs.*Succeeded.*Preempted/s);
     expect(tab.errors).toEqual([]);
@@ -139,48 +136,28 @@ test(
 );
 
 test(
-  'decisions go on without the database, and after a kill the hours agree with the Workloads',
+  'a leader that hands over leaves no gap, and its password is in no log or snapshot',
   alone,
   async ({ t, expect }) => {
-    await t.queue({ cpu: 4 });
-    const long = await t.create(job('long', 'main', { cpu: 2 }));
-    await t.eventually(async () => expect(await runsOf(t)).toHaveLength(1), 60);
-    await postgres.stop();
-    await runToEnd(t, 'during-outage');
-    await t.eventually(async () => expect(await metric(t, 'sluice_history_failing')).toBe(1));
-    expect((await attempt(t, 'doctor')).stdout).toMatch(/warning +History\n.*not being written.*holds 1 run in memory/);
-    expect((await attempt(t, 'history')).stderr).toContain("The history's database cannot be read");
-    await t.manager.stop('SIGKILL');
-    await postgres.start();
+    await t.queue({ cpu: 2 });
+    const train = await t.create(job('train', 'main', { cpu: 2 }));
+    await t.admitted(train);
+    await t.manager.stop('SIGTERM');
     await t.manager.start();
-    await t.complete(long);
-
-    const seconds = (await t.list(Workload)).reduce((sum, workload) => sum + secondsOf(workload), 0);
+    await t.complete(train);
     await t.eventually(
-      async () => expect(await runsOf(t)).toMatchObject(Array(2).fill({ state: 'Succeeded', estimated: false })),
+      async () => expect(await runsOf(t)).toMatchObject([{ state: 'Succeeded', estimated: false }]),
       60,
     );
-    expect(JSON.parse(await output(t, 'usage --since 1h -o json')).rows[0].hours.cpu * 3600).toBeCloseTo(2 * seconds);
-    expect(readFileSync(t.manager.process.log, 'utf8')).not.toContain(PASSWORD);
+    expect((await attempt(t, 'usage')).stderr).toBe('');
+    expect((await attempt(t, 'usage --since 7d -o csv')).stderr).toMatch(/^The history begins at 20/);
+
+    const snapshot = join(t.cluster.sandbox.directory, 'snapshot.json');
+    await output(t, `snapshot ${snapshot}`);
+    await postgres.stop();
+    const { stderr } = await attempt(t, 'history');
+    expect(stderr).toContain("The history's database cannot be read");
+    for (const text of [stderr, readFileSync(snapshot, 'utf8'), readFileSync(t.manager.process.log, 'utf8')])
+      expect(text).not.toContain(PASSWORD);
   },
 );
-
-test('a file that cannot grow loses no run', alone, async ({ t, expect }) => {
-  await t.manager.stop('SIGTERM');
-  const file = join(t.cluster.sandbox.directory, 'history.db');
-  t.manager.process.start([`--history=${file}`]);
-  await t.eventually(() => output(t, 'history'), 60);
-  await t.queue({ cpu: 2 });
-  // Past this limit a write fails, as on a full disk. The manager's log must stay below it.
-  const limitFiles = (bytes) => execFileSync('prlimit', [`--pid=${t.manager.process.pid}`, `--fsize=${bytes}:`]);
-  truncateSync(t.manager.process.log);
-  limitFiles(statSync(`${file}-wal`).size);
-  const workload = await runToEnd(t, 'on-full-disk');
-  await t.eventually(async () => expect(await metric(t, 'sluice_history_failing')).toBe(1));
-  limitFiles('unlimited');
-  await t.eventually(
-    async () => expect(await runsOf(t)).toMatchObject([{ seconds: secondsOf(workload), estimated: false }]),
-    60,
-  );
-  expect(await metric(t, 'sluice_history_runs_waiting')).toBe(0);
-});

@@ -211,6 +211,8 @@ export interface Usage {
   readonly days: readonly string[];
   /** By resource, the largest first. */
   readonly series: Readonly<Record<string, readonly UsageSeries[]>>;
+  /** Why the figures may be wrong, in sentences. */
+  readonly gaps?: string;
 }
 
 /** Its name only tells it from other runs. */
@@ -230,5 +232,7 @@ export interface RunRow extends Named {
 /** `/api/past/runs`, with any of `namespace`, `workload`, `user`, `queue`, `state` and `continue`. */
 export interface PastRuns {
   readonly runs: readonly RunRow[];
+  /** Why runs may be missing, in sentences. */
+  readonly gaps?: string;
   readonly continue?: string;
 }

@@ -33,9 +33,18 @@ export interface DayRow extends Pick<RunRow, 'namespace' | 'username' | 'local_q
   terms: number;
 }
 
+/** The only row of its table. */
+export interface HistoryRow {
+  schema_version: number;
+  /** When the first recorder started, or up to when runs have been deleted for their age. */
+  begins: number;
+  recorded_until: number;
+  closed_term: number | null;
+}
+
 export type Tables = Kysely<{
-  /** One row. All that happened before `recorded_until` is stored. */
-  sluice_history: { schema_version: number; recorded_until: number };
+  sluice_history: HistoryRow;
+  sluice_gaps: { since: number; until: number };
   sluice_runs: RunRow;
   sluice_days: DayRow;
 }>;

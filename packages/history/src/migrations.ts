@@ -26,6 +26,12 @@ const createTables: Migration = async ({ schema }) => {
   for (const name of ['id', ...account, 'labels', 'flavor', 'resource'])
     days = days.addColumn(name, 'text', (column) => column.notNull());
   await days.addPrimaryKeyConstraint('sluice_days_key', ['day', 'id']).execute();
+
+  await schema
+    .createTable('sluice_gaps')
+    .addColumn('since', 'bigint', (column) => column.primaryKey())
+    .addColumn('until', 'bigint', (column) => column.notNull())
+    .execute();
 };
 
 /** Each leads to the next version of the schema. One that has been released never changes. */
@@ -48,10 +54,12 @@ export async function migrate(database: Database, migrations = MIGRATIONS): Prom
       .createTable('sluice_history')
       .ifNotExists()
       .addColumn('schema_version', 'integer', (column) => column.notNull())
+      .addColumn('begins', 'bigint', (column) => column.notNull())
       .addColumn('recorded_until', 'bigint', (column) => column.notNull())
+      .addColumn('closed_term', 'integer')
       .execute();
     if (!(await tables.selectFrom('sluice_history').select('schema_version').executeTakeFirst()))
-      await tables.insertInto('sluice_history').values({ schema_version: 0, recorded_until: 0 }).execute();
+      await tables.insertInto('sluice_history').values({ schema_version: 0, begins: 0, recorded_until: 0 }).execute();
     const due = migrations.slice(await checkVersion(tables, migrations.length));
     for (const migration of due) await migration(tables);
     if (due.length > 0) await tables.updateTable('sluice_history').set({ schema_version: migrations.length }).execute();

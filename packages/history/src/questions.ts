@@ -55,20 +55,33 @@ export interface Run extends Omit<RunRecord, Converted> {
   readonly preemptedBy?: Preemptor;
 }
 
-/** The last admitted come first. */
-export interface RunsPage {
-  readonly runs: readonly Run[];
+/**
+ * A span for which the history may be wrong: a run that began and ended in it may be missing, and an end in it may be estimated.
+ * Without `since` it is the time before the history begins. Without `until`, nothing has been recorded since.
+ */
+export interface Gap {
+  readonly since?: string;
+  readonly until?: string;
+}
+
+export interface Page {
+  /** Those of the whole period, if it has any. Only the first page has them. */
+  readonly gaps?: readonly Gap[];
   readonly continue?: string;
+}
+
+/** The last admitted come first. */
+export interface RunsPage extends Page {
+  readonly runs: readonly Run[];
 }
 
 export type UsageRow = { readonly [Name in Grouping]?: string } & { readonly hours: Hours };
 
 /** In the order of the groupings' values. */
-export interface UsagePage {
+export interface UsagePage extends Page {
   readonly rows: readonly UsageRow[];
   /** Those of all pages. */
   readonly resources: readonly string[];
-  readonly continue?: string;
 }
 
 /** Who preempted a run, in words. */
@@ -76,4 +89,20 @@ export function preemptorText({ namespace, state, preemptedBy }: Run): string | 
   if (!preemptedBy) return state === 'Preempted' ? 'a job of another namespace' : undefined;
   const { job = `workload/${preemptedBy.workload}` } = preemptedBy;
   return preemptedBy.namespace === namespace ? job : `${job} in ${preemptedBy.namespace}`;
+}
+
+const GAPS_NAMED = 3;
+
+/** What a reader must know of an answer's gaps, in sentences. */
+export function gapsText(gaps: readonly Gap[] = []): string | undefined {
+  const spans = gaps.flatMap(({ since, until }) => (since && until ? `from ${since} to ${until}` : []));
+  const named = spans.slice(-GAPS_NAMED).join(', and ') + (spans.length > GAPS_NAMED ? ', and at earlier times' : '');
+  const [before, after] = [gaps.find(({ since }) => !since), gaps.find(({ until }) => !until)];
+  const sentences = [
+    before && `The history begins at ${before.until}, so earlier runs and their hours may be missing.`,
+    named && `The history has a gap ${named}. Runs and hours of that time may be missing or estimated.`,
+    after &&
+      `Nothing has been recorded since ${after.since}. Later runs are missing, and some that count as running may have ended.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
 }

@@ -16,7 +16,7 @@ export const RUN_STATES = [
 ] as const;
 export type RunState = (typeof RUN_STATES)[number];
 
-/** The amount is in thousandths for `cpu`, and in whole units for the rest. */
+/** The amount is in thousandths for `cpu`, and in whole units for the rest. A flavor that is not known is empty. */
 export type Charge = readonly [flavor: string, resource: string, amount: number];
 
 /** What a run held from some time on. */

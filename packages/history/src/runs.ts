@@ -46,7 +46,7 @@ function runOf(record: RunRecord, now: number, readable: readonly string[] | und
     state,
     ...rest,
     resources: Object.fromEntries(quantities),
-    flavors: [...new Set(charges.map(([flavor]) => flavor))],
+    flavors: [...new Set(charges.flatMap(([flavor]) => flavor || []))],
     submitted: timestamp(submitted * 1000),
     admitted: timestamp(admitted * 1000),
     released: released === undefined ? undefined : timestamp(released * 1000),

@@ -263,11 +263,31 @@ describe.each(Object.entries(targets))('%s', (name, newTarget) => {
     const target = await newTarget();
     await using store = await HistoryStore.open(target);
     const old = Array.from({ length: 600 }, (_, index) => run(`old-${index}`, index, DAY + HOUR, { user: 'bo' }));
-    await store.save([...old, run('long', 0, 3 * DAY), run('open', 9 * DAY)], NOW);
+    await store.save([...old, run('long', 0, 3 * DAY), run('open', 9 * DAY)]);
     expect([await store.prune(T0 + 2 * DAY), await store.prune(T0 + 2 * DAY)]).toEqual([true, false]);
     expect(await allPages(store, 'usage', { by: ['user'] })).toEqual([{ user: 'ada', hours: { gpu: 2 * 4 * 24 } }]);
     expect(await execute(target, 'select day from sluice_days')).toHaveLength(3);
-    expect([await store.recordedUntil(), await store.unreleased([])]).toMatchObject([NOW, [{ job: 'job/open' }]]);
+    expect(await store.unreleased([])).toMatchObject([{ job: 'job/open' }]);
+    expect((await store.runs({ since: T0, limit: 1 }, NOW)).gaps).toEqual([{ until: '2027-01-03T00:00:00Z' }]);
+  });
+
+  test('an answer names the gaps that touch its period', async () => {
+    await using store = await open();
+    const at = (hour) => hour && T0 + hour * HOUR;
+    const progress = [[1, 1], [2], [3, 3], [4, 4], [6], [7, 7], [9]];
+    for (const [until, gapUntil] of progress) await store.noteProgress({ recordedUntil: at(until) }, at(gapUntil));
+    async function gapsIn(since, until, now = 9) {
+      const question = { since: at(since), until: at(until), by: [], limit: 1 };
+      const { gaps } = await store.runs(question, at(now));
+      expect((await store.usage(question, at(now))).gaps).toEqual(gaps);
+      return gaps?.map((gap) => [gap.since, gap.until].map((time) => time && new Date(time).getUTCHours()).join('-'));
+    }
+    expect(await gapsIn(undefined, undefined)).toEqual(['2-4', '6-7']);
+    expect(await gapsIn(0.5, 2)).toEqual(['-1']);
+    expect(await gapsIn(3, 6)).toEqual(['2-4']);
+    expect(await gapsIn(5, 6)).toBeUndefined();
+    expect(await gapsIn(8, undefined, 10)).toEqual(['9-']);
+    expect(await gapsIn(8, 9, 10)).toBeUndefined();
   });
 
   test('a migration keeps the runs, and one that fails changes nothing', async () => {
@@ -309,6 +329,9 @@ describe.each(Object.entries(targets))('%s', (name, newTarget) => {
       { job: 'job/train', user: 'ada', hours: { gpu: 3 }, labels: { team: 'x' } },
     ]);
     expect(await total(store)).toBe(3);
+    expect((await store.runs({ until: T0 + HOUR, limit: 1 }, NOW)).gaps).toEqual([
+      { since: '2027-01-01T00:06:40Z', until: '2027-01-01T00:07:00Z' },
+    ]);
     await store.prune(NOW);
     expect(await execute(target, 'select day from sluice_days')).toEqual([]);
   });

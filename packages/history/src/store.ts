@@ -1,6 +1,7 @@
 import { connect, type Database, type Tables } from './database.ts';
+import { gapsIn, noteBeginning, noteProgress, progressOf, type Progress } from './gaps.ts';
 import { checkVersion, migrate } from './migrations.ts';
-import type { RunsPage, RunsQuestion, UsagePage, UsageQuestion } from './questions.ts';
+import type { Page, RunsPage, RunsQuestion, UsagePage, UsageQuestion } from './questions.ts';
 import { keyOfRun, type RunRecord } from './record.ts';
 import { recordOf } from './rows.ts';
 import { pageOfRuns } from './runs.ts';
@@ -29,13 +30,19 @@ export class HistoryStore implements AsyncDisposable {
     }
   }
 
-  /** Adds runs, or what is new of them. With `recordedUntil`, it notes that nothing before that time is missing. */
-  save(runs: readonly RunRecord[], recordedUntil?: number): Promise<void> {
-    return this.#use('write', async (tables) => {
-      await saveRuns(tables, runs);
-      if (recordedUntil !== undefined)
-        await tables.updateTable('sluice_history').set({ recorded_until: recordedUntil }).execute();
-    });
+  /** Adds runs, or what is new of them. Says whether one has become estimated. */
+  save(runs: readonly RunRecord[]): Promise<boolean> {
+    return this.#use('write', (tables) => saveRuns(tables, runs));
+  }
+
+  /** With `gapUntil`, the time from the last progress up to then becomes a gap. */
+  noteProgress(progress: Progress, gapUntil?: number): Promise<void> {
+    return this.#use('write', (tables) => noteProgress(tables, progress, gapUntil));
+  }
+
+  /** For whoever adds all the runs from a time before the first recorder's start. */
+  noteBeginning(time: number): Promise<void> {
+    return this.#use('write', (tables) => noteBeginning(tables, time));
   }
 
   /** Deletes some of the runs that were released before a time, with their hours. Says whether there may be more. */
@@ -48,12 +55,16 @@ export class HistoryStore implements AsyncDisposable {
     await this.#database.tune();
   }
 
-  /** It is 0 if no recorder has run. */
-  recordedUntil(): Promise<number> {
-    return this.#use('read', async (tables) => {
-      const row = await tables.selectFrom('sluice_history').select('recorded_until').executeTakeFirstOrThrow();
-      return row.recorded_until;
-    });
+  progress(): Promise<Progress> {
+    return this.#use('read', progressOf);
+  }
+
+  /** The runs of the Workloads with these names, in any namespace. */
+  async runsNamed(workloads: readonly string[]): Promise<RunRecord[]> {
+    const rows = await this.#use('read', (tables) =>
+      tables.selectFrom('sluice_runs').selectAll().where('workload', 'in', workloads).execute(),
+    );
+    return rows.map(recordOf);
   }
 
   /** The runs that have no end, but for those with these keys. */
@@ -67,15 +78,26 @@ export class HistoryStore implements AsyncDisposable {
   }
 
   runs(question: RunsQuestion, now: number): Promise<RunsPage> {
-    return this.#use('read', (tables) => pageOfRuns(tables, question, now));
+    return this.#answer(pageOfRuns, question, now);
   }
 
   usage(question: UsageQuestion, now: number): Promise<UsagePage> {
-    return this.#use('read', (tables) => pageOfUsage(tables, question, now));
+    return this.#answer(pageOfUsage, question, now);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.#database.tables.destroy();
+  }
+
+  #answer<Question extends RunsQuestion | UsageQuestion, Answer extends Page>(
+    pageOf: (tables: Tables, question: Question, now: number) => Promise<Answer>,
+    question: Question,
+    now: number,
+  ): Promise<Answer> {
+    return this.#use('read', async (tables) => ({
+      ...(await pageOf(tables, question, now)),
+      gaps: question.continue === undefined ? await gapsIn(tables, question, now) : undefined,
+    }));
   }
 
   /** A newer Sluice may have migrated the database since it was opened. */

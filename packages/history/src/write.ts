@@ -1,7 +1,9 @@
 // Every change of a run changes the daily sums by as much, in the same transaction.
 import { hash } from 'node:crypto';
 import { sql } from 'kysely';
+import { chunksOf } from './chunks.ts';
 import type { DayRow, Tables } from './database.ts';
+import { forgetBefore } from './gaps.ts';
 import { idOf, keyOfRun, merge, useOf, type RunRecord } from './record.ts';
 import { recordOf, rowOf, storable } from './rows.ts';
 import type { Condition, Place } from './select.ts';
@@ -19,18 +21,15 @@ const MAY_CHANGE = [
   'details',
 ] as const;
 
-function* chunksOf<T>(all: Iterable<T>): Iterable<T[]> {
-  const items = [...all];
-  for (let start = 0; start < items.length; start += ROWS_AT_ONCE) yield items.slice(start, start + ROWS_AT_ONCE);
-}
-
 function hasKeyOf(rows: readonly Place[]): Condition {
   const keys = sql.join(rows.map(({ admitted, id }) => sql`(cast(${admitted} as bigint), ${id})`));
   return sql`(admitted, id) in (select column1, column2 from (values ${keys}) as wanted)`;
 }
 
-export async function saveRuns(tables: Tables, all: readonly RunRecord[]): Promise<void> {
-  for (const runs of chunksOf(all)) {
+/** Says whether a run has become estimated. */
+export async function saveRuns(tables: Tables, all: readonly RunRecord[]): Promise<boolean> {
+  let hasEstimate = false;
+  for (const runs of chunksOf(all, ROWS_AT_ONCE)) {
     const keys = runs.map((run) => ({ admitted: run.admitted, id: idOf(run) }));
     const rows = await tables.selectFrom('sluice_runs').selectAll().where(hasKeyOf(keys)).execute();
     const stored = new Map(rows.map(recordOf).map((run) => [keyOfRun(run), run]));
@@ -43,7 +42,9 @@ export async function saveRuns(tables: Tables, all: readonly RunRecord[]): Promi
       .onConflict((conflict) => conflict.columns(['admitted', 'id']).doUpdateSet(changes))
       .execute();
     await changeSums(tables, stored.values(), next.values());
+    hasEstimate ||= next.entries().some(([key, run]) => run.estimated && !stored.get(key)?.estimated);
   }
+  return hasEstimate;
 }
 
 /** Deletes some of the runs that were released before a time, and says whether there may be more. */
@@ -59,6 +60,7 @@ export async function deleteRuns(tables: Tables, before: number): Promise<boolea
   if (rows.length === 0) return false;
   await tables.deleteFrom('sluice_runs').where(hasKeyOf(rows)).execute();
   await changeSums(tables, rows.map(recordOf), []);
+  await forgetBefore(tables, before);
   return rows.length === ROWS_AT_ONCE;
 }
 
@@ -88,7 +90,8 @@ async function changeSums(tables: Tables, removed: Iterable<RunRecord>, added: I
   for (const run of removed) add(run, -1);
   for (const run of added) add(run, 1);
 
-  for (const rows of chunksOf(sums.values().filter((sum) => sum.terms !== 0 || sum.amount_seconds !== 0))) {
+  const changed = sums.values().filter((sum) => sum.terms !== 0 || sum.amount_seconds !== 0);
+  for (const rows of chunksOf(changed, ROWS_AT_ONCE)) {
     await tables
       .insertInto('sluice_days')
       .values(rows)

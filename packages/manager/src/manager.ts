@@ -76,7 +76,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
   leadership.defer(() => controller.stop());
 
   const { runtime } = controller;
-  const history = options.history && servers.use(new History(runtime, options.history));
+  const history = options.history && servers.use(new History(runtime, options.history, election));
   let isServing = false;
   const health = await serveHealth(configuration, {
     isLive: () => isLive(runtime),

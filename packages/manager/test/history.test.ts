@@ -1,4 +1,4 @@
-import { Keys } from '@sluice/api';
+import { Keys, kinds } from '@sluice/api';
 import { releaseQuota } from '@sluice/core/internal';
 import { HistoryStore } from '@sluice/history/store';
 import { silentLog } from '@sluice/kube';
@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 
 import { flavor, queue, workload } from '../../core/test/manifests.ts';
 import { Recorder } from '../src/history/recorder.ts';
+import { RunTracker } from '../src/history/tracker.ts';
 import { simulatedManager } from './simulated-manager.ts';
 
 const HOUR = 3600;
@@ -22,18 +23,26 @@ async function recording(options = {}, settings = {}) {
   const manager = await simulatedManager(settings, log, { hasOperator: false });
   const rules = { cohortName: 'all', preemption: { withinClusterQueue: 'LowerPriority' } };
   await manager.create(flavor('x'), queue('main', { x: { cpu: 4 } }, rules), queue('other', { x: { cpu: 2 } }, rules));
-  const store = await HistoryStore.open(':memory:');
   const now = () => Math.floor(manager.runtime.clock.now() / 1000);
-  const state = { isDown: false, recorder: undefined, kill: () => {} };
+  const state = { database: await HistoryStore.open(':memory:'), isDown: false, isLeading: true, term: 0 };
   function lead() {
     const life = new AbortController();
+    let isDead = false;
     const call = async (method, ...args) => {
-      if (state.isDown || life.signal.aborted) throw new Error('it is down');
-      return store[method](...JSON.parse(JSON.stringify(args)));
+      if (state.isDown || isDead) throw new Error('it is down');
+      return state.database[method](...structuredClone(args));
     };
-    state.recorder = new Recorder({ ...manager.runtime, signal: life.signal }, { call }, options);
+    // The manager itself goes on deciding.
+    const runtime = {
+      ...manager.runtime,
+      signal: life.signal,
+      reconcilers: { queue: { stop() {} } },
+      writeRules: { mayWrite: () => state.isLeading },
+    };
+    state.recorder = new Recorder(runtime, { call }, { election: { term: ++state.term }, ...options });
     state.recorder.start();
-    state.kill = () => life.abort();
+    state.kill = () => ((isDead = true), life.abort());
+    state.stop = () => (life.abort(), Promise.all([state.recorder.stop(), manager.wait(1)]));
     return manager.wait(3);
   }
   await lead();
@@ -44,8 +53,16 @@ async function recording(options = {}, settings = {}) {
       status: { conditions: [...manager.get(object).status.conditions, finished] },
     });
   }
-  const runs = async () => (await store.runs({ limit: 100 }, now())).runs.toReversed();
-  return Object.assign(state, manager, { lead, finish, runs, errors, now });
+  /** A Workload without a job is released by whoever made it. */
+  const release = (object) =>
+    manager.patchStatus(object, {
+      status: { ...releaseQuota(manager.get(object), now() * 1000)[0].status, admission: null },
+    });
+  const page = () => state.database.runs({ limit: 100 }, now());
+  const runs = async () => (await page()).runs.toReversed();
+  const gaps = async () =>
+    (await page()).gaps?.map(({ since, until }) => [since, until].map((time) => Date.parse(time) / 1000));
+  return Object.assign(state, manager, { lead, finish, release, runs, gaps, errors, now });
 }
 
 const cpuSeconds = (run) => Math.round(run.hours.cpu * HOUR);
@@ -56,8 +73,7 @@ test('a preempted job has two runs, and the first names its preemptor', async ()
   await t.create(low);
   await t.wait(100);
   await t.create(bare('high', 3, { priority: 9 }));
-  // A Workload without a job is released by whoever made it.
-  await t.patchStatus(low, { status: { ...releaseQuota(t.get(low), t.now() * 1000)[0].status, admission: null } });
+  await t.release(low);
   await t.wait(50);
   await t.delete(bare('high', 3));
   await t.finish(low, 'Failed');
@@ -85,7 +101,127 @@ test('a preempted job has two runs, and the first names its preemptor', async ()
     },
     { job: 'workload/low', attempt: 2, state: 'Failed', seconds: 2, estimated: false },
   ]);
-  expect(t.errors).toEqual([]);
+  expect([t.errors, await t.gaps()]).toEqual([[], undefined]);
+});
+
+test('the preemptor is that of the decision, whatever the message says', async () => {
+  const t = await recording();
+  const reword = (workload) => {
+    const conditions = workload?.status?.conditions?.map((condition) => ({ ...condition, message: '' }));
+    return conditions ? { ...workload, status: { ...workload.status, conditions } } : workload;
+  };
+  const find = (key) => reword(t.runtime.cache.watch(kinds.Workload).get(key));
+  const runs = [];
+  const tracker = new RunTracker({ findWorkload: find, findQueue() {}, onRun: (run) => runs.push(run) });
+  t.runtime.scheduling.observe({ onCycle: (decisions) => decisions.forEach((each) => tracker.noteDecision(each)) });
+  t.runtime.cache
+    .watch(kinds.Workload)
+    .listen((_, old, key) => tracker.update(key, find(key), reword(old), t.now(), { at: t.now(), isExact: true }));
+  await t.create(bare('low', 6));
+  await t.create(bare('high', 3, { priority: 9 }));
+  await t.delete(bare('high', 3));
+  await t.release(bare('low', 6));
+  expect(runs.find(({ released }) => released).preemptedBy).toEqual({
+    namespace: 'team',
+    workload: 'high',
+    clusterQueue: 'main',
+    job: 'workload/high',
+    user: 'namespace/team',
+  });
+});
+
+test.each([
+  ['waits', false],
+  ['runs again', true],
+])('a run that was preempted and never stored is estimated from its Workload, which %s', async (_, runsAgain) => {
+  const t = await recording();
+  const [low, high] = [bare('low', 3, { count: 2 }), bare('high', 3, { priority: 9 })];
+  t.isDown = true;
+  await t.create(low);
+  await t.wait(96);
+  await t.create(high);
+  await t.release(low);
+  if (runsAgain) await t.finish(high);
+  t.kill();
+  t.isDown = false;
+  for (const _ of [1, 2]) {
+    await t.lead();
+    expect((await t.runs()).filter(({ workload, state }) => workload === 'low' && state !== 'Running')).toMatchObject([
+      {
+        attempt: 1,
+        state: 'Preempted',
+        seconds: 100,
+        resources: { cpu: '6' },
+        flavors: ['x'],
+        clusterQueue: 'main',
+        preemptedBy: { job: 'workload/high' },
+        estimated: true,
+      },
+    ]);
+    t.kill();
+  }
+});
+
+test('no run is made up for a Workload that was deactivated while it waited', async () => {
+  const t = await recording();
+  t.kill();
+  await t.create(bare('huge', 99));
+  await t.patch(bare('huge', 99), { spec: { active: false } });
+  await t.lead();
+  expect(await t.runs()).toEqual([]);
+});
+
+test('a run that left no trace lies in a gap', async () => {
+  const t = await recording();
+  await t.wait(60);
+  t.isDown = true;
+  const from = t.now();
+  await t.create(bare('gone', 1));
+  await t.wait(30);
+  await t.delete(bare('gone', 1));
+  expect(await t.gaps()).toEqual([[expect.closeTo(from - 3, -1), NaN]]);
+  t.kill();
+  t.isDown = false;
+  const until = t.now();
+  await t.lead();
+  expect([await t.runs(), await t.gaps()]).toEqual([[], [[expect.closeTo(from - 3, -1), until]]]);
+});
+
+test.each([
+  ['the next leader leaves no gap', () => {}, undefined],
+  ['a leader that recorded nothing leaves a gap', (t) => t.term++, 1],
+  ['an end that nobody saw leaves a gap', (t) => t.delete(bare('train', 1)), 1],
+])('after a stop in good order, %s', async (_, meanwhile, gaps) => {
+  const t = await recording();
+  await t.create(bare('train', 1));
+  await t.stop();
+  await meanwhile(t);
+  await t.lead();
+  expect((await t.gaps())?.length).toBe(gaps);
+});
+
+test('a leader whose Lease is overdue writes nothing', async () => {
+  const t = await recording();
+  t.isLeading = false;
+  await t.create(bare('train', 1));
+  expect(await t.runs()).toEqual([]);
+  t.isLeading = true;
+  await t.wait(10);
+  expect(await t.runs()).toMatchObject([{ workload: 'train' }]);
+});
+
+test('a database that comes back from a backup gets the runs that are still known, and a gap', async () => {
+  const t = await recording();
+  const [backup, progress] = [await HistoryStore.open(':memory:'), await t.database.progress()];
+  await backup.noteProgress(progress);
+  await t.create(bare('stays', 1), bare('ends', 1));
+  await t.finish(bare('ends', 1));
+  t.isDown = true;
+  await t.wait(10);
+  Object.assign(t, { database: backup, isDown: false });
+  await t.wait(10);
+  expect((await t.runs()).map(({ state }) => state).sort()).toEqual(['Running', 'Succeeded']);
+  expect(await t.gaps()).toMatchObject([[progress.recordedUntil, expect.any(Number)]]);
 });
 
 test('a run is charged for the Pods that it still needs, across a change of leader', async () => {
@@ -202,6 +338,7 @@ test('runs wait while the database is down, up to a bound, and decisions go on',
     ['c', 2],
   ]);
   expect([t.recorder.status, t.errors.length]).toEqual([{ waiting: 0, dropped: 2 }, 1]);
+  expect(await t.gaps()).toHaveLength(1);
 });
 
 test('a run is kept for the retention after its end, and does not come back from its Workload', async () => {

@@ -1,127 +1,157 @@
-// Questions to a large history. The database makes its own rows, and indexes them afterwards, which is many times faster.
+// Questions to a large history, as users ask them: through the API server and the built manager, which checks their rights.
+import { execFile } from 'node:child_process';
 import { mkdtempDisposableSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DatabaseSync } from 'node:sqlite';
-import { HistoryStore } from '@sluice/history/store';
-import { startPostgres } from '@sluice/sandbox';
-import { Client } from 'pg';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { kinds, timestamp } from '@sluice/api';
+import { Client, connect, resourceType } from '@sluice/kube';
+import { startPostgres, startSandbox, type Sandbox } from '@sluice/sandbox';
+import { DAY, fillFile, fillPostgres, NOW, TEAMS } from './history-rows.ts';
+import { builtCommand, recordingSluice } from './loads/managers.ts';
+import { range } from './loads/manifests.ts';
 import { milliseconds, whole, type Benchmark } from './measure.ts';
 
-const DAY = 86_400;
-const NOW = Date.UTC(2027, 0, 1, 13) / 1000;
-const START = NOW - 365 * DAY;
-const USERS = 1000;
+const API = '/apis/query.sluice.dev/v1alpha1';
+const RBAC = 'rbac.authorization.k8s.io';
+const ago = (seconds: number): string => timestamp((NOW - seconds) * 1000);
+const MONTH = { since: ago(90 * DAY), until: ago(60 * DAY) };
 
-type Execute = (sql: string) => Promise<Record<string, unknown>[]>;
-/** SQL for a table with the column `i`, from 1 to `count`. */
-type Numbers = (count: number) => string;
+/** The groups that ask, by the namespaces whose Workloads they may list. */
+const READERS = { admins: [undefined], few: ['team-7', 'team-8', 'team-9'], many: range(50).map((i) => `team-${i}`) };
 
-const ACCOUNT = `'team-' || (u % 100), 'user-' || u, 'main', 'queue-' || (u % 100)`;
+type Question = [label: string, resource: 'histories' | 'usages', spec: object, asker?: keyof typeof READERS];
 
-/** Most runs take up to an hour, one in 10 up to a day, and one in 1,000 up to a month. The last 5,000 go on. */
-const insertRuns = (numbers: Numbers, count: number): string => `
-  insert into sluice_runs (admitted, released, length_class, id, namespace, username, local_queue, cluster_queue, job, workload, state, details)
-  select admitted, case when i <= ${count - 5000} then admitted + seconds end,
-    case when i > ${count - 5000} then 14 ${Array.from({ length: 12 }, (_, n) => `when seconds <= ${4 ** n} then ${n}`).join(' ')} end,
-    '00000000-0000-4000-8000-' || (100000000000 + i) || '/1', ${ACCOUNT}, 'job/train-' || i, 'job-train-' || i || '-1a2b3',
-    case when i > ${count - 5000} then 'Running' when i % 997 = 0 then 'TimedOut' when i % 13 = 0 then 'Failed' else 'Succeeded' end,
-    '{"workloadUid":"00000000-0000-4000-8000-' || (100000000000 + i) || '","attempt":1,"kind":"Job","priority":0,"labels":{"project":"p' || (u % 40)
-      || '"},"pods":2,"charges":[["h100","cpu",16000],["h100","memory",68719476736],["h100","nvidia.com/gpu",4]],"changes":[],"submitted":'
-      || (admitted - 60) || ',"estimated":false,"borrowed":false}'
-  from (select i, (i * 7919) % ${USERS} as u, ${START} + i * ${365 * DAY} / ${count} as admitted,
-    1 + (i * 104729) % (case when i % 1009 = 0 then ${30 * DAY} when i % 11 = 0 then ${DAY} else 3600 end) as seconds
-    from ${numbers(count)}) as made`;
+const runs = (label: string, spec: object, asker?: Question[3]): Question => [
+  `history, ${label}`,
+  'histories',
+  spec,
+  asker,
+];
+const usage = (label: string, spec: object, asker?: Question[3]): Question => [
+  `usage, ${label}`,
+  'usages',
+  { by: ['user'], ...MONTH, ...spec },
+  asker,
+];
 
-/** Every user has used three resources of two flavors on every day. */
-const insertDays = (numbers: Numbers): string => `
-  insert into sluice_days (day, id, terms, amount_seconds, namespace, username, local_queue, cluster_queue, labels, flavor, resource)
-  select ${Math.floor(START / DAY)} + i / ${6 * USERS}, 'hash-of-the-names' || (10000 + i % ${6 * USERS}), 1, 1000 + i % 977, ${ACCOUNT},
-    '{"project":"p' || (u % 40) || '"}', case when i % 2 = 0 then 'h100' else 'a100' end,
-    case i % 3 when 0 then 'cpu' when 1 then 'memory' else 'nvidia.com/gpu' end
-  from (select i, (i / 6 * 7919) % ${USERS} as u from ${numbers(366 * 6 * USERS - 1)}) as made`;
+const OWN = { allNamespaces: false };
+const QUESTIONS: Question[] = [
+  runs('the first 500', {}),
+  runs('half a year back', { continue: `${NOW - 180 * DAY}/0` }),
+  runs('of a namespace', OWN, 'few'),
+  runs('-A with 3 namespaces', {}, 'few'),
+  runs('-A with 50 namespaces', {}, 'many'),
+  runs('those 50, failed', { state: 'Failed' }, 'many'),
+  runs('those 50, timed out', { state: 'TimedOut' }, 'many'),
+  runs('those 50, of a user', { user: 'user-7' }, 'many'),
+  runs('of a user in a month', { user: 'user-7', ...MONTH }),
+  runs('of a user, timed out', { user: 'user-7', state: 'TimedOut' }),
+  runs('of a queue, failed', { queue: 'queue-7', state: 'Failed' }),
+  runs('of a queue, timed out', { queue: 'queue-7', state: 'TimedOut' }),
+  runs('of a LocalQueue', { ...OWN, queue: 'main' }, 'few'),
+  runs('a namespace, running', { ...OWN, state: 'Running' }, 'few'),
+  runs("of another's queue", { ...OWN, queue: 'queue-8' }, 'few'),
+  runs('of a rare state', { state: 'TimedOut' }),
+  runs('of a minute', { since: MONTH.since, until: ago(90 * DAY - 60) }),
+  runs('of nobody', { user: 'nobody' }),
+  runs('of one job', { ...OWN, job: 'job/train-53' }, 'few'),
+  runs('of one Workload', { ...OWN, workload: 'job-train-53-1a2b3' }, 'few'),
+  ...['user', 'queue', 'namespace', 'flavor', 'day', 'label:project'].map((name) =>
+    usage(`by ${name}`, { by: [name] }),
+  ),
+  usage('by user, flavor and day', { by: ['user', 'flavor', 'day'] }),
+  usage('up to now', { since: ago(30 * DAY), until: undefined }),
+  usage('of a user', { user: 'user-7' }),
+  usage('of a queue', { queue: 'queue-7' }),
+  usage('of a namespace', OWN, 'few'),
+  usage('-A with 50 namespaces', {}, 'many'),
+  usage('of the whole year', { since: undefined, until: undefined }),
+];
 
-async function fill(execute: Execute, numbers: Numbers, listIndexes: string, count: number): Promise<void> {
-  const indexes = (await execute(listIndexes)) as { name: string; sql: string }[];
-  for (const { name } of indexes) await execute(`drop index ${name}`);
-  for (const sql of [insertRuns(numbers, count), insertDays(numbers), ...indexes.map((index) => index.sql)])
-    await execute(sql);
+/** Another holds the Lease, since a leader would end the runs that go on, for want of their Workloads. */
+async function startFollower(sandbox: Sandbox, target: string): Promise<void> {
+  const { client } = sandbox;
+  const lease = { namespace: 'default', name: 'taken' };
+  const spec = { holderIdentity: 'another', leaseDurationSeconds: DAY };
+  await client.create(resourceType('coordination.k8s.io/v1', 'Lease', { namespaced: true }), { metadata: lease, spec });
+  const leaderElection = { leaderElect: true, resourceNamespace: lease.namespace, resourceName: lease.name };
+  await recordingSluice(target)(sandbox, { leaderElection });
+  while (!(await client.request({ method: 'GET', path: API }).catch(() => false))) await sleep(200);
 }
 
-async function ask(target: string, began: number, count: number): Promise<Record<string, string>> {
-  const figures = { [`making ${whole(count)} runs`]: milliseconds(performance.now() - began) };
-  await using store = await HistoryStore.open(target);
-  const month = { since: NOW - 90 * DAY, until: NOW - 60 * DAY };
-  const runs = (filter: object) => (): Promise<object> => store.runs({ ...filter, limit: 500 }, NOW);
-  const usage = (question: object) => (): Promise<object> =>
-    store.usage({ by: ['user'], ...month, ...question, limit: 50_000 }, NOW);
-  const questions = {
-    'history, the first 500': runs({}),
-    'history, a page half a year back': runs({ continue: `${NOW - 180 * DAY}/0` }),
-    'history of a namespace': runs({ namespaces: ['team-7'] }),
-    'history of 3 namespaces': runs({ namespaces: ['team-7', 'team-8', 'team-9'] }),
-    'history of a user in a month': runs({ user: 'user-7', ...month }),
-    'history of a queue, failed': runs({ queue: 'queue-7', state: 'Failed' }),
-    'history of a rare state': runs({ state: 'TimedOut' }),
-    'history of a minute': runs({ since: month.since, until: month.since + 60 }),
-    'history of nobody': runs({ user: 'nobody' }),
-    'history of one job': runs({ namespaces: ['team-19'], job: 'job/train-1' }),
-    'history of one Workload': runs({ namespaces: ['team-19'], workload: 'job-train-1-1a2b3' }),
-    'usage of 30 days by user': usage({}),
-    'usage by user, flavor and day': usage({ by: ['user', 'flavor', 'day'] }),
-    'usage by a label, up to now': usage({ by: ['label:project'], since: NOW - 30 * DAY, until: undefined }),
-    'usage of a namespace': usage({ namespaces: ['team-7'] }),
-    'usage of the whole year': usage({ since: undefined, until: undefined }),
-  };
-  for (const [label, answer] of Object.entries(questions)) {
-    const times: number[] = [];
-    while (times.length < 3) {
-      const start = performance.now();
-      JSON.stringify(await answer());
-      times.push(performance.now() - start);
+async function addReaders({ client }: Sandbox): Promise<void> {
+  for (const team of range(TEAMS)) await client.create(kinds.Namespace, { metadata: { name: `team-${team}` } });
+  const rules = [{ apiGroups: ['kueue.x-k8s.io', 'query.sluice.dev'], resources: ['*'], verbs: ['list', 'create'] }];
+  await client.create(resourceType(`${RBAC}/v1`, 'ClusterRole'), { metadata: { name: 'reader' }, rules });
+  const roleRef = { apiGroup: RBAC, kind: 'ClusterRole', name: 'reader' };
+  for (const [name, namespaces] of Object.entries(READERS)) {
+    for (const namespace of namespaces) {
+      const type = resourceType(`${RBAC}/v1`, namespace ? 'RoleBinding' : 'ClusterRoleBinding', {
+        namespaced: !!namespace,
+      });
+      await client.create(type, {
+        metadata: { namespace, name },
+        roleRef,
+        subjects: [{ apiGroup: RBAC, kind: 'Group', name }],
+      });
     }
-    figures[label] = milliseconds(times.sort((a, b) => a - b)[1] ?? NaN);
   }
+}
+
+async function timeOf(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+async function medianOf(time: () => Promise<number>): Promise<string> {
+  const times = [await time(), await time(), await time()];
+  return milliseconds(times.sort((a, b) => a - b)[1] ?? NaN);
+}
+
+async function ask(target: string): Promise<Record<string, string>> {
+  await using sandbox = await startSandbox({ controllers: false });
+  await addReaders(sandbox);
+  await startFollower(sandbox, target);
+  let callers = 0;
+  /** Each caller is new, so none of its rights is remembered. */
+  async function timeQuestion([, resource, spec, asker = 'admins']: Question): Promise<number> {
+    const transport = await connect({
+      kubeconfig: sandbox.kubeconfig,
+      overrides: { as: `caller-${callers++}`, asGroup: [asker] },
+    });
+    const body = { spec: { allNamespaces: true, ...spec } };
+    const path = `${API}/namespaces/team-7/${resource}`;
+    return await timeOf(() => new Client(transport).request({ method: 'POST', path, body })).finally(() =>
+      transport.close(),
+    );
+  }
+  const [program = '', ...script] = builtCommand();
+  const timeCommand = (line: string): Promise<number> =>
+    timeOf(() => promisify(execFile)(program, [...script, ...line.split(' '), `--kubeconfig=${sandbox.kubeconfig}`]));
+
+  const figures: Record<string, string> = { 'the first question': milliseconds(await timeQuestion(runs('', {}))) };
+  for (const question of QUESTIONS) figures[question[0]] = await medianOf(() => timeQuestion(question));
+  for (const line of ['history -A --limit 500', 'usage -A --since 30d'])
+    figures[`sluice ${line}`] = await medianOf(() => timeCommand(line));
   return figures;
 }
 
-async function onSqlite(count: number): Promise<Record<string, string>> {
+async function run(database: 'sqlite' | 'postgres', count: number): Promise<Record<string, string>> {
   using directory = mkdtempDisposableSync(join(tmpdir(), 'sluice-history-'));
-  const [file, began] = [join(directory.path, 'history.db'), performance.now()];
-  await (await HistoryStore.open(file))[Symbol.asyncDispose]();
-  {
-    using database = new DatabaseSync(file);
-    const execute: Execute = (sql) => Promise.resolve(database.prepare(sql).all());
-    const numbers: Numbers = (last) =>
-      `(with recursive numbers (i) as (select 1 union all select i + 1 from numbers where i < ${last}) select i from numbers)`;
-    database.exec('pragma journal_mode = off; pragma synchronous = off; pragma cache_size = -1000000');
-    await fill(execute, numbers, "select name, sql from sqlite_master where type = 'index' and sql is not null", count);
-  }
-  return await ask(file, began, count);
-}
-
-async function onPostgres(count: number): Promise<Record<string, string>> {
-  await using postgres = await startPostgres();
-  const [client, began] = [new Client(postgres.url), performance.now()];
-  await (await HistoryStore.open(postgres.url))[Symbol.asyncDispose]();
-  await client.connect();
-  const execute: Execute = async (sql) => (await client.query<Record<string, unknown>>(sql)).rows;
-  // Without the log of writes the rows are made sooner, and read just as fast.
-  await execute(
-    "set maintenance_work_mem = '1GB'; alter table sluice_runs set unlogged; alter table sluice_days set unlogged",
-  );
-  const listIndexes =
-    "select indexname as name, indexdef as sql from pg_indexes where indexname like 'sluice%' and indexname not like '%key'";
-  await fill(execute, (last) => `generate_series(1::bigint, ${last}) as i`, listIndexes, count);
-  await execute('analyze');
-  await client.end();
-  return await ask(postgres.url, began, count);
+  await using postgres = database === 'postgres' ? await startPostgres() : undefined;
+  const target = postgres?.url ?? join(directory.path, 'history.db');
+  const took = await timeOf(() => (postgres ? fillPostgres : fillFile)(target, count));
+  return { [`making ${whole(count)} runs`]: milliseconds(took), ...(await ask(target)) };
 }
 
 export const historyBenchmarks = (scale: number): Benchmark[] =>
-  Object.entries({ sqlite: onSqlite, postgres: onPostgres }).map(([name, run]) => ({
-    name: `history-${name}`,
-    about: 'questions to a year of 5 million runs by 1,000 users; each figure is the median of three, by the clock',
+  (['sqlite', 'postgres'] as const).map((database) => ({
+    name: `history-${database}`,
+    about:
+      'questions to a year of 5 million runs by 1,000 users in 100 namespaces; each figure is the median of three, by the clock',
     onRequest: true,
-    run: () => run(Math.round(5_000_000 * scale)),
+    run: () => run(database, Math.round(5_000_000 * scale)),
   }));

@@ -53,4 +53,5 @@ export async function addPastRuns(file: string, teams: readonly { name: string; 
   }
   await using store = await HistoryStore.open(file);
   await store.save(runs);
+  await store.noteBeginning(now - PAST_DAYS * 24 * HOUR);
 }

@@ -29,7 +29,7 @@ export async function checkHistory(client: Client, now: number): Promise<Finding
   }
   if (dropped) {
     const fix =
-      'Those whose Workloads were deleted meanwhile are missing, or have an estimated end. This shows until the leader restarts.';
+      'Those whose Workloads were deleted meanwhile are missing, or have an estimated end, and the history names that time as a gap. This shows until the leader restarts.';
     findings.push(warning(`${count(dropped, 'run')} ended while the history's buffer was full.`, fix));
   }
   return findings;

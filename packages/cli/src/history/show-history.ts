@@ -21,7 +21,7 @@ export async function showHistory(flags: HistoryFlags): Promise<void> {
   if (flags.output === 'json') return await printJsonList('runs', pages);
   const widths: number[] = [];
   let isFirst = true;
-  for await (const runs of pages) {
+  for await (const { runs } of pages) {
     if (flags.output === 'csv') {
       const rows = runs.map((run) => Object.values(RUN_COLUMNS).map((cellOf) => cellOf(run)));
       await print(csvOf(isFirst ? [Object.keys(RUN_COLUMNS), ...rows] : rows));
@@ -40,13 +40,13 @@ export async function showHistory(flags: HistoryFlags): Promise<void> {
   }
 }
 
-async function* runsIn(cluster: Cluster, filter: object, most = Infinity): AsyncIterable<readonly Run[]> {
+async function* runsIn(cluster: Cluster, filter: object, most = Infinity): AsyncIterable<RunsPage> {
   let count = 0;
   const specOf = (): object | undefined =>
     count < most ? { ...filter, limit: Math.min(most - count, count > 0 ? LATER_PAGES : FIRST_PAGE) } : undefined;
-  for await (const { runs } of pagesOf<RunsPage>(cluster, 'histories', specOf)) {
-    count += runs.length;
-    yield runs;
+  for await (const page of pagesOf<RunsPage>(cluster, 'histories', specOf)) {
+    count += page.runs.length;
+    yield page;
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Grouping, UsagePage, UsageRow } from '@sluice/history';
+import type { Grouping, UsagePage } from '@sluice/history';
 import { openCluster } from '../cluster/open.ts';
 import { connectionOf } from '../cluster/users.ts';
 import { alignColumns } from '../terminal/table.ts';
@@ -20,7 +20,7 @@ export async function showUsage(flags: UsageFlags): Promise<void> {
   await using cluster = await openCluster(connectionOf(flags));
   const spec = { ...(await filterOf(cluster, flags)), by };
   const pages = pagesOf<UsagePage>(cluster, 'usages', () => spec);
-  if (output === 'json') return await printJsonList('rows', rowsIn(pages));
+  if (output === 'json') return await printJsonList('rows', pages);
   const widths: number[] = [];
   let columns: readonly string[] | undefined;
   for await (const { rows, resources } of pages) {
@@ -39,8 +39,4 @@ export async function showUsage(flags: UsageFlags): Promise<void> {
       await print(`${alignColumns([...capitals, ...cells((hours) => FOR_PEOPLE.format(hours), '<none>')], widths)}\n`);
     }
   }
-}
-
-async function* rowsIn(pages: AsyncIterable<UsagePage>): AsyncIterable<readonly UsageRow[]> {
-  for await (const { rows } of pages) yield rows;
 }

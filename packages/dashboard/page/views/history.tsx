@@ -38,6 +38,7 @@ function UsageCard(): ReactNode {
       {!past && <Loading />}
       {past && !series && <Note>{'problem' in past ? past.problem : 'Nothing ran in these days.'}</Note>}
       {usage && series && <UsageChart resource={resource} days={usage.days} series={series} />}
+      {usage?.gaps && <Note>{usage.gaps}</Note>}
     </Card>
   );
 }
@@ -77,6 +78,7 @@ function RunPages({ filter }: { filter: Record<string, string> }): ReactNode {
   return (
     <>
       {past.runs.length > 0 ? <RunGrid {...past} /> : <Note>There are no such runs.</Note>}
+      {past.gaps && <Note>{past.gaps}</Note>}
       <div className="controls">
         {tokens.length > 0 && <button onClick={() => setTokens(tokens.slice(0, -1))}>Newer</button>}
         {next && <button onClick={() => setTokens([...tokens, next])}>Older</button>}

@@ -1,6 +1,6 @@
 // Usage and past runs, from the manager's history. It is asked with the dashboard's own rights, about the caller's namespaces.
 import { kinds, parseQuantity, timestamp } from '@sluice/api';
-import { preemptorText, type Run, type RunsPage, type UsagePage, type UsageRow } from '@sluice/history';
+import { gapsText, preemptorText, type Run, type RunsPage, type UsagePage, type UsageRow } from '@sluice/history';
 import { ApiError, HttpError } from '@sluice/kube';
 import { USAGE_GROUPINGS, type Past, type PastRuns, type RunRow, type Usage, type UsageSeries } from '../protocol.ts';
 import { scopeOf } from '../rights.ts';
@@ -49,7 +49,7 @@ async function runsOf(parameters: URLSearchParams, ask: Ask): Promise<PastRuns> 
     (name) => [name, parameters.get(name) || undefined] as const,
   );
   const page = await ask<RunsPage>('histories', { ...Object.fromEntries(filter), limit: RUNS_A_PAGE });
-  return { runs: page.runs.map(rowOf), continue: page.continue };
+  return { runs: page.runs.map(rowOf), gaps: gapsText(page.gaps), continue: page.continue };
 }
 
 function rowOf(run: Run): RunRow {
@@ -96,7 +96,7 @@ async function usageOf(parameters: URLSearchParams, ask: Ask): Promise<Usage> {
     (row) => row[by] ?? '',
   );
   const series = pages[0]?.resources.map((resource) => [resource, seriesOf(groups, resource, days)] as const);
-  return { days, series: Object.fromEntries(series ?? []) };
+  return { days, series: Object.fromEntries(series ?? []), gaps: gapsText(pages[0]?.gaps) };
 }
 
 /** The largest by name, and the rest together. */

@@ -79,6 +79,11 @@ export class LeaderElection {
     return this.#state === 'leading' && this.#sinceRenewal() < this.#options.renewDeadlineMs;
   }
 
+  /** For a leader, it is one more than that of the leader before. */
+  get term(): number {
+    return this.#seen?.lease.spec?.leaseTransitions ?? 0;
+  }
+
   /** The timeout for a write that is sent now, which ends before anyone else can hold the Lease. */
   writeTimeoutMs(): number {
     const { leaseDurationMs, renewDeadlineMs } = this.#options;

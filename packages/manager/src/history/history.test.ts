@@ -14,7 +14,7 @@ test('a follower answers from a file only while a leader writes it', async () =>
   const ask = () => history.read((reader) => reader.call('namespaces'));
   await expect(ask()).rejects.toMatchObject({ status: 503, message: expect.stringContaining('need PostgreSQL') });
   const leader = await HistoryStore.open(target);
-  await leader.save([], Math.floor(Date.now() / 1000));
+  await leader.noteProgress({ recordedUntil: Math.floor(Date.now() / 1000) });
   await leader[Symbol.asyncDispose]();
   expect(await ask()).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { HttpError, messageOf } from '@sluice/kube';
 import { own } from '../metrics/catalog.ts';
 import type { Recorder as SetMetric } from '../metrics/registry.ts';
 import type { Runtime } from '../runtime.ts';
-import { Recorder, type RecorderStatus } from './recorder.ts';
+import { Recorder, type RecorderOptions, type RecorderStatus } from './recorder.ts';
 
 export interface HistoryOptions {
   /** A file, for SQLite, or a `postgres://` URL. */
@@ -15,7 +15,7 @@ export interface HistoryOptions {
 
 /** A follower knows only what the database shows. */
 export interface HistoryStatus extends Partial<RecorderStatus> {
-  /** Nothing from before this time is missing. */
+  /** All from before this time is stored, or lies in a gap. */
   readonly recordedUntil?: string;
 }
 
@@ -34,13 +34,13 @@ export class History implements Disposable {
   readonly #isFile: boolean;
   #cancelIdle: (() => void) | undefined;
 
-  constructor(runtime: Runtime, { target, retentionMs }: HistoryOptions) {
+  constructor(runtime: Runtime, { target, retentionMs }: HistoryOptions, election?: RecorderOptions['election']) {
     runtime.log.info('Keeping a history.', { database: describeTarget(target) });
     this.#runtime = runtime;
     this.#isFile = !isPostgres(target);
     this.#writer = new HistoryThread(target);
     this.#reader = new HistoryThread(target);
-    this.#recorder = new Recorder(runtime, this.#writer, { retentionMs });
+    this.#recorder = new Recorder(runtime, this.#writer, { retentionMs, election });
     runtime.whileLeading(this.#recorder);
   }
 
@@ -56,7 +56,7 @@ export class History implements Disposable {
     if (!this.#runtime.signal.aborted) this.#cancelIdle = clock.after(IDLE_MS, () => reader.stop());
     try {
       const mayBeStale = this.#isFile && !this.#recorder.status;
-      if (mayBeStale && clock.now() - (await reader.call('recordedUntil')) * 1000 > UNWRITTEN_MS)
+      if (mayBeStale && clock.now() - (await reader.call('progress')).recordedUntil * 1000 > UNWRITTEN_MS)
         throw new Error('this replica does not lead, and no leader writes its file. Several replicas need PostgreSQL');
       return await ask(reader);
     } catch (error) {
@@ -71,7 +71,7 @@ export class History implements Disposable {
     const { status } = this.#recorder;
     if (status?.problem) return status;
     try {
-      const seconds = await this.read((reader) => reader.call('recordedUntil'));
+      const { recordedUntil: seconds } = await this.read((reader) => reader.call('progress'));
       return { ...status, recordedUntil: seconds > 0 ? timestamp(seconds * 1000) : undefined };
     } catch (error) {
       return { ...status, problem: messageOf(error) };

@@ -9,7 +9,7 @@ import {
   storedChargesOf,
   withoutPreemptor,
 } from '@sluice/core/internal';
-import { keyOfRun, lastChangeOf, type Charge, type RunRecord, type RunState } from '@sluice/history';
+import { keyOfRun, lastChangeOf, type Charge, type Preemptor, type RunRecord, type RunState } from '@sluice/history';
 
 /** A Workload by its key. */
 export type FindWorkload = (key: string) => Workload | undefined;
@@ -80,11 +80,15 @@ export function runOf(workload: Workload, charges: readonly Charge[], find: Find
   const { clusterQueue, podSetAssignments } = defined(status?.admission, 'A run has no admission');
   const ofJob = parentOf(workload, find);
   const { [Keys.jobUid]: _, ...labels } = ofJob.metadata.labels ?? {};
-  const identity = identityOf(workload);
+  const { workloadUid, attempt, admitted } = identityOf(workload);
+  const { job, kind } = jobOf(ofJob);
   const countOf = (name: string): number => spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
   return {
-    ...identity,
-    ...jobOf(ofJob),
+    workloadUid,
+    attempt,
+    admitted,
+    job,
+    kind,
     workload: metadata.name,
     namespace: metadata.namespace ?? '',
     user: userOf(ofJob),
@@ -96,20 +100,31 @@ export function runOf(workload: Workload, charges: readonly Charge[], find: Find
     timeLimitSeconds: limitOf(workload),
     charges,
     changes: [],
-    submitted: secondsOf(metadata.creationTimestamp) || identity.admitted,
+    submitted: secondsOf(metadata.creationTimestamp) || admitted,
     state: 'Running',
     estimated: false,
   };
 }
 
+/** Its job and user are known for as long as its Workload exists. */
+export function preemptorFor(key: string, clusterQueue: string, find: FindWorkload): Preemptor {
+  const [namespace = '', workload = ''] = key.split('/');
+  const named = find(key);
+  const ofJob = named && parentOf(named, find);
+  return { namespace, workload, clusterQueue, ...(ofJob && { job: jobOf(ofJob).job, user: userOf(ofJob) }) };
+}
+
 type Ending = Pick<RunRecord, 'state' | 'reason' | 'message' | 'preemptedBy'>;
 
-/** Why the Workload's last run ends, if it says so. An eviction is the cause, unless the job got to its end all the same. */
-export function endingOf(workload: Workload, find: FindWorkload): Ending | undefined {
+/**
+ * Why the Workload's last run ends, if it says so. An eviction is the cause, unless the job got to its end all the same.
+ * `decided` is the job for which this leader has decided to preempt it.
+ */
+export function endingOf(workload: Workload, find: FindWorkload, decided?: Preemptor): Ending | undefined {
   const finished = trueCondition(workload, 'Finished');
   const evicted = trueCondition(workload, 'Evicted');
   const isOwnEnd = finished?.reason === 'Succeeded' || finished?.reason === 'Failed';
-  if (evicted && !isOwnEnd) return evictionOf(evicted, find);
+  if (evicted && !isOwnEnd) return evictionOf(evicted, find, decided);
   if (finished) return described(AFTER_FINISH.get(finished.reason) ?? 'Finished', finished);
   return isHandedOver(workload) ? { state: 'HandedOver' } : undefined;
 }
@@ -121,16 +136,30 @@ const described = (state: RunState, { reason, message }: Condition): Ending => (
   message: shorten(withoutPreemptor(message), LONGEST_MESSAGE),
 });
 
-function evictionOf(condition: Condition, find: FindWorkload): Ending {
+function evictionOf(condition: Condition, find: FindWorkload, decided?: Preemptor): Ending {
   const { reason, message } = condition;
   if (reason.endsWith('MaximumExecutionTimeExceeded')) return described('TimedOut', condition);
   if (reason !== 'Preempted') return described(reason.startsWith('Deactivated') ? 'Deactivated' : 'Evicted', condition);
+  if (decided) return { state: 'Preempted', reason, preemptedBy: decided };
+  // Of an earlier leader's decision, only the message is left.
   const stated = preemptorIn(message);
   if (!stated) return { state: 'Evicted', reason };
-  const named = find(`${stated.namespace}/${stated.workload}`);
-  const preemptor = named && parentOf(named, find);
-  const known = preemptor && { job: jobOf(preemptor).job, user: userOf(preemptor) };
-  return { state: 'Preempted', reason, preemptedBy: { ...stated, ...known } };
+  return { state: 'Preempted', reason, preemptedBy: preemptorFor(stated.key, stated.clusterQueue, find) };
+}
+
+/** The last run that was evicted and has been released, if the Workload still shows when. */
+export function lastEvictedOf(
+  workload: Workload,
+  find: FindWorkload,
+  decided?: Preemptor,
+): { attempt: number; at: number; ending: Ending } | undefined {
+  const isAdmitted = hasAdmission(workload);
+  // A Workload that was requeued at once keeps the time of its release through its next run.
+  const cause = trueCondition(workload, isAdmitted ? 'Requeued' : 'Evicted');
+  const release = isAdmitted ? cause?.reason === 'Preempted' && cause : findCondition(workload, 'QuotaReserved');
+  if (!cause || !release) return undefined;
+  const attempt = isAdmitted ? identityOf(workload).attempt - 1 : evictionsOf(workload);
+  return { attempt, at: secondsOf(release.lastTransitionTime), ending: evictionOf(cause, find, decided) };
 }
 
 /** When and why a run ended, as far as a later version of its Workload still shows that. */
@@ -138,18 +167,17 @@ function evidenceOf(
   run: RunRecord,
   workload: Workload | undefined,
   find: FindWorkload,
+  decided?: Preemptor,
 ): { at?: number; ending?: Ending } {
   if (workload?.metadata.uid !== run.workloadUid) return {};
   if (hasAdmission(workload) && !isRunOf(run, workload)) {
-    // The next run has begun. A Workload that was requeued at once still has the time of its release.
-    const requeued = trueCondition(workload, 'Requeued');
-    const isNext = identityOf(workload).attempt === run.attempt + 1 && requeued?.reason === 'Preempted';
-    return isNext ? { at: secondsOf(requeued.lastTransitionTime), ending: evictionOf(requeued, find) } : {};
+    const last = lastEvictedOf(workload, find, decided);
+    return last?.attempt === run.attempt ? last : {};
   }
   if (holdsQuota(workload) || evictionsOf(workload) > run.attempt) return {};
   const [at, reserved] = [releasedAt(workload), findCondition(workload, 'QuotaReserved')];
   const revoked = reserved?.status === 'False' ? ({ state: 'Evicted', reason: reserved.reason } as const) : undefined;
-  return { at: at === undefined ? at : Math.floor(at / 1000), ending: endingOf(workload, find) ?? revoked };
+  return { at: at === undefined ? at : Math.floor(at / 1000), ending: endingOf(workload, find, decided) ?? revoked };
 }
 
 /** When the quota of a run was last known to be held. `isExact` if its release was seen as it happened. */
@@ -159,8 +187,14 @@ export interface LastSeen {
 }
 
 /** A run whose quota is released. `workload` is what now has its Workload's name. */
-export function ended(run: RunRecord, workload: Workload | undefined, seen: LastSeen, find: FindWorkload): RunRecord {
-  const { at, ending } = evidenceOf(run, workload, find);
+export function ended(
+  run: RunRecord,
+  workload: Workload | undefined,
+  seen: LastSeen,
+  find: FindWorkload,
+  decided?: Preemptor,
+): RunRecord {
+  const { at, ending } = evidenceOf(run, workload, find, decided);
   const isDeleted = seen.isExact && workload?.metadata.uid !== run.workloadUid;
   const isKnown = at !== undefined && at >= run.admitted;
   return {

@@ -1,7 +1,8 @@
 import { Keys, holdsQuota, isTrue, toAmount, variantOf, type ClusterQueue, type Workload } from '@sluice/api';
-import { updateSet } from '@sluice/core/internal';
-import { keyOfRun, lastChangeOf, sameCharges, type Charge, type RunRecord } from '@sluice/history';
-import { chargesOf, ended, endingOf, isRunOf, limitOf, runOf, type FindWorkload, type LastSeen } from './runs.ts';
+import { updateSet, type Decision } from '@sluice/core/internal';
+import { lastChangeOf, sameCharges, type Charge, type Preemptor, type RunRecord } from '@sluice/history';
+import { chargesOf, ended, endingOf, isRunOf, limitOf, preemptorFor, runOf } from './runs.ts';
+import type { FindWorkload, LastSeen } from './runs.ts';
 
 export interface TrackerOptions {
   readonly findWorkload: FindWorkload;
@@ -30,6 +31,8 @@ export class RunTracker {
   readonly #replaced = new Set<string>();
   /** The keys of the variants that hold quota, by that of their parent. */
   readonly #variants = new Map<string, Set<string>>();
+  /** By the key of the victim, from the decision up to its release. */
+  readonly #preemptors = new Map<string, Preemptor>();
   /** By ClusterQueue, flavor and resource. */
   readonly #held = new Map<string, number>();
 
@@ -37,9 +40,15 @@ export class RunTracker {
     this.#options = options;
   }
 
-  /** The keys of the runs that go on. */
-  runKeys(): string[] {
-    return Array.from(this.#running.values(), ({ run }) => keyOfRun(run));
+  /** Those that go on. */
+  runs(): RunRecord[] {
+    return Array.from(this.#running.values(), ({ run }) => run);
+  }
+
+  noteDecision(decision: Decision): void {
+    if (decision.kind !== 'preempt') return;
+    const { key, clusterQueue } = decision.preemptor;
+    this.#preemptors.set(decision.workload, preemptorFor(key, clusterQueue, this.#options.findWorkload));
   }
 
   /** Takes up a run that began before this tracker did. */
@@ -52,7 +61,7 @@ export class RunTracker {
     const tracked = this.#running.get(key);
     const holder = workload && holdsQuota(workload) ? workload : undefined;
     if (tracked && holder && isRunOf(tracked.run, holder)) {
-      tracked.ending ??= endingOf(holder, this.#options.findWorkload);
+      tracked.ending ??= endingOf(holder, this.#options.findWorkload, this.#preemptors.get(key));
       tracked.charges = chargesOf(holder).now;
       const timeLimitSeconds = limitOf(holder);
       if (timeLimitSeconds !== tracked.run.timeLimitSeconds)
@@ -61,6 +70,7 @@ export class RunTracker {
     }
     // A release that was seen as it happened is never followed by a run in the same change.
     if (tracked) this.#end(key, tracked, workload, now, { ...seen, isExact: seen.isExact && !holder });
+    if (tracked || !workload) this.#preemptors.delete(key);
     if (holder)
       this.#begin(key, holder, now, isTrue(holder, 'Finished') && old !== undefined && isTrue(old, 'Finished'));
   }
@@ -71,15 +81,16 @@ export class RunTracker {
       workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] ?? this.#variantWith(key, admitted);
     const parent = variantOf(workload)?.parent;
     if (parent) updateSet(this.#variants, parent, key, 1);
-    let run = runOf(workload, admitted, this.#options.findWorkload);
+    const run = runOf(workload, admitted, this.#options.findWorkload);
     if (replaces) {
       this.#replaced.add(replaces);
       this.#recharge(replaces, isResumed ? now : run.admitted);
     }
-    if (isResumed) run = { ...run, changes: [{ at: Math.max(now, run.admitted), charges }], isResumed };
+    if (isResumed) Object.assign(run, { changes: [{ at: Math.max(now, run.admitted), charges }], isResumed });
     this.#count(run, 1);
-    if (!isResumed) run = { ...run, borrowed: this.#borrows(run) };
-    this.#running.set(key, { run, charges, replaces, parent, ending: endingOf(workload, this.#options.findWorkload) });
+    if (!isResumed) Object.assign(run, { borrowed: this.#borrows(run) });
+    const ending = endingOf(workload, this.#options.findWorkload, this.#preemptors.get(key));
+    this.#running.set(key, { run, charges, replaces, parent, ending });
     this.#options.onRun(run);
     this.#recharge(key, now);
   }
@@ -95,7 +106,7 @@ export class RunTracker {
     this.#replaced.delete(key);
     if (parent) updateSet(this.#variants, parent, key, -1);
     this.#count(run, -1);
-    const last = ended(run, workload, seen, this.#options.findWorkload);
+    const last = ended(run, workload, seen, this.#options.findWorkload, this.#preemptors.get(key));
     const isOwnEnd = last.state === 'Succeeded' || last.state === 'Failed';
     this.#options.onRun(ending && !isOwnEnd ? { ...last, message: undefined, ...ending } : last);
     if (replaces && this.#replaced.delete(replaces)) this.#recharge(replaces, now);

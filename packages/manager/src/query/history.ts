@@ -13,9 +13,9 @@ export interface HistoryQuestion {
   readonly now: number;
   /** Whether the caller may list the Workloads of a namespace or, without one, of all. */
   mayList(this: void, namespace?: string): Promise<boolean>;
+  /** Those of these namespaces that exist, and whose Workloads the caller may list. */
+  listable(this: void, namespaces: Iterable<string>): Promise<string[]>;
   refuse(this: void, what: string): never;
-  /** Whether the cluster has a namespace now. */
-  exists(this: void, namespace: string): boolean;
 }
 
 const name = z.string().max(1000);
@@ -77,16 +77,13 @@ export async function askHistory(history: History | undefined, question: History
 /** The namespaces whose runs count, and those whose jobs may be named. Where one is absent, it is all. */
 async function scopeOf(
   { allNamespaces, namespaces: chosen }: Pick<z.output<typeof RunsSpec>, 'allNamespaces' | 'namespaces'>,
-  { namespace, mayList, refuse, exists }: HistoryQuestion,
+  { namespace, mayList, listable, refuse }: HistoryQuestion,
   history: History,
 ): Promise<{ namespaces?: string[]; readable?: string[] }> {
   const readsAll = await mayList();
   if (readsAll) return { namespaces: chosen ?? (allNamespaces ? undefined : [namespace]), readable: chosen };
   if (!chosen && !allNamespaces)
     return (await mayList(namespace)) ? { namespaces: [namespace], readable: [namespace] } : refuse('list Workloads');
-  const readable: string[] = [];
-  // One at a time, since all callers share a limit on concurrent access reviews.
-  for (const each of new Set(chosen ?? (await history.read((reader) => reader.call('namespaces')))))
-    if (exists(each) && (await mayList(each))) readable.push(each);
+  const readable = await listable(new Set(chosen ?? (await history.read((reader) => reader.call('namespaces')))));
   return { namespaces: readable, readable };
 }

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { groupOf, kinds, type ResourceType } from '@sluice/api';
+import { chunksOf } from '@sluice/history';
 import { bodyOf, HttpError, type Gatekeeper, type Selection, type User } from '@sluice/kube';
 import type { History } from '../history/history.ts';
 import type { Runtime } from '../runtime.ts';
@@ -14,6 +15,8 @@ const MOST_BYTES = 3 * 2 ** 20;
 /** This thread parses it. */
 const MOST_BYTES_ABOUT_HISTORY = 2 ** 19;
 const MOST_PODS = 5000;
+/** All callers share a limit on concurrent access reviews, and this is half of it. */
+const REVIEWS_AT_ONCE = 8;
 
 function refuse({ username }: User, { namespace }: Topic, what: string): never {
   throw new HttpError(403, `User "${username}" may not ${what} in the namespace "${namespace}".`);
@@ -25,6 +28,7 @@ export class Queries implements Disposable {
   readonly #gatekeeper: Gatekeeper;
   readonly #answerer: Answerer;
   readonly #history: History | undefined;
+  #lastReviews: Promise<unknown> = Promise.resolve();
 
   constructor(runtime: Runtime, gatekeeper: Gatekeeper, adapterLoader: AdapterLoader | undefined, history?: History) {
     const { configuration } = runtime;
@@ -63,6 +67,20 @@ export class Queries implements Disposable {
     return this.#gatekeeper.allows(user, 'list', { group: groupOf(apiVersion), resource: plural, namespace });
   }
 
+  /** Callers take turns, with a few namespaces each. */
+  async #listable(user: User, namespaces: Iterable<string>): Promise<string[]> {
+    const existing = [...namespaces].filter((name) => this.#runtime.cache.watch(kinds.Namespace).get(name));
+    const allowed: boolean[] = [];
+    for (const names of chunksOf(existing, REVIEWS_AT_ONCE)) {
+      const reviews = this.#lastReviews.then(() =>
+        Promise.all(names.map((name) => this.#mayList(user, kinds.Workload, name))),
+      );
+      this.#lastReviews = reviews.catch(() => {});
+      allowed.push(...(await reviews));
+    }
+    return existing.filter((_, index) => allowed[index]);
+  }
+
   async #rightsOf(user: User, topic: Topic): Promise<{ readsAllWorkloads: boolean; readsQueues: boolean }> {
     // One at a time, since all callers share a limit on concurrent access reviews.
     const readsAllWorkloads = await this.#mayList(user, kinds.Workload);
@@ -77,16 +95,15 @@ export class Queries implements Disposable {
     user: User,
     request: IncomingMessage,
   ): Promise<string> {
-    const { cache, clock } = this.#runtime;
     const body = await bodyOf(request, MOST_BYTES_ABOUT_HISTORY);
     if (body === undefined) throw new HttpError(413, 'A question about the history may have at most 512 KiB.');
     const status = await askHistory(this.#history, {
       ...topic,
       body,
-      now: clock.now(),
+      now: this.#runtime.clock.now(),
       mayList: (namespace) => this.#mayList(user, kinds.Workload, namespace),
       refuse: (what) => refuse(user, topic, what),
-      exists: (namespace) => cache.watch(kinds.Namespace).get(namespace) !== undefined,
+      listable: (namespaces) => this.#listable(user, namespaces),
     });
     const type = { apiVersion: `${QUERY_GROUP}/${QUERY_VERSION}`, kind: QUERY_KINDS[topic.resource] };
     // The status is JSON already, and may be large.

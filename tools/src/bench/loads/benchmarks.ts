@@ -51,12 +51,13 @@ async function compare(
 ): Promise<Record<string, string>> {
   const [ours, theirs]: [Figures[], Figures[]] = [[], []];
   const rival = kueue ? 'Kueue' : history && 'not recording';
-  // The managers alternate, so that a slow period of the machine affects both.
+  // The managers take turns to go first, so that a slow period of the machine affects both.
   while (ours.length < runs) {
     await using postgres = history === 'postgres' ? await startPostgres() : undefined;
     const [one, other] = [history ? recordingSluice(postgres?.url) : sluice, kueue ? kueueIn(kueue) : sluice];
-    ours.push(await runOnce(shape, (sandbox) => one(sandbox, settings), scale));
-    if (rival) theirs.push(await runOnce(shape, (sandbox) => other(sandbox, settings), scale));
+    const turns = [[ours, one] as const, ...(rival ? [[theirs, other] as const] : [])];
+    for (const [figures, manager] of ours.length % 2 === 0 ? turns : turns.reverse())
+      figures.push(await runOnce(shape, (sandbox) => manager(sandbox, settings), scale));
   }
   const lineOf = (label: string): string => {
     const [one, other] = [medianOf(ours, label), medianOf(theirs, label)];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { preemptorOf } from './preemptor.ts';
+import { formatPreemptor, preemptorIn, preemptorOf } from './preemptor.ts';
 
 const at = (minute) => `2026-01-01T12:0${minute}:00Z`;
 const event = (name, minute, reason = 'Preempted') => ({ reason, lastTimestamp: at(minute), related: { name } });
@@ -11,4 +11,9 @@ test.each([
 ])('the preemptor is %s', (_, status, events, want) => {
   const victim = { status: { conditions: [{ type: 'Preempted', status, lastTransitionTime: at(5) }] } };
   expect(preemptorOf(victim, events)?.name).toBe(want);
+});
+
+test.each(['', ', under PreemptionConfig strict'])('a message that ends in %j names its preemptor', (end) => {
+  const message = `Preempted for ${formatPreemptor('team/urgent', 'main')}${end}`;
+  expect(preemptorIn(message)).toEqual({ key: 'team/urgent', clusterQueue: 'main' });
 });

@@ -4,11 +4,11 @@ import { findCondition, type Workload } from '@sluice/api';
 export const formatPreemptor = (key: string, clusterQueue: string): string =>
   `Workload ${key} of ClusterQueue ${clusterQueue}`;
 
-const PREEMPTOR = new RegExp(formatPreemptor(String.raw`([^\s/]+)/(\S+)`, String.raw`(\S+)`));
+const PREEMPTOR = new RegExp(formatPreemptor(String.raw`([^\s/]+/\S+)`, String.raw`([^\s,]+)`));
 
-export function preemptorIn(message: string): Record<'namespace' | 'workload' | 'clusterQueue', string> | undefined {
-  const [, namespace, workload = '', clusterQueue = ''] = PREEMPTOR.exec(message) ?? [];
-  return namespace ? { namespace, workload, clusterQueue } : undefined;
+export function preemptorIn(message: string): Record<'key' | 'clusterQueue', string> | undefined {
+  const [, key, clusterQueue = ''] = PREEMPTOR.exec(message) ?? [];
+  return key ? { key, clusterQueue } : undefined;
 }
 
 export const withoutPreemptor = (message: string): string => message.replace(PREEMPTOR, 'another job');
