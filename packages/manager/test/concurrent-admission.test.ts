@@ -1,4 +1,4 @@
-import { findCondition, holdsQuota, isTrue, Keys, variantOf } from '@sluice/api';
+import { findCondition, holdsQuota, isTrue, keyOf, Keys, variantOf } from '@sluice/api';
 import { expect, test } from 'vitest';
 
 import { flavor, queue } from '../../core/test/manifests.ts';
@@ -7,6 +7,7 @@ import { simulatedManager } from './simulated-manager.ts';
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
 const FLAVORS = ['reserved', 'fixed', 'spot'];
 const check = { apiVersion, kind: 'AdmissionCheck', metadata: { name: 'nodes' }, spec: { controllerName: 'a.b/c' } };
+const main = { kind: 'ClusterQueue', metadata: { name: 'main' } };
 const high = { apiVersion, kind: 'WorkloadPriorityClass', metadata: { name: 'high' }, value: 9 };
 const job = (name, labels = {}) => ({
   apiVersion: 'batch/v1',
@@ -21,9 +22,10 @@ const job = (name, labels = {}) => ({
 });
 const urgent = (name) => job(name, { [Keys.priorityClass]: 'high' });
 
-/** One CPU in each of three flavors. No flavor may ever hold more, or have more Pods. */
-async function cluster(migration = {}, spec = {}) {
-  const manager = await simulatedManager({ featureGates: { ConcurrentAdmission: true } });
+/** One CPU in each of three flavors. No flavor may ever hold more. */
+async function cluster(migration = {}, spec = {}, options = {}) {
+  const featureGates = { ConcurrentAdmission: true, ConfigurablePreemptions: true, PriorityBoost: true };
+  const manager = await simulatedManager({ featureGates }, undefined, options);
   const concurrentAdmissionPolicy = { migration: { mode: 'TryPreferredFlavors', ...migration } };
   const quotas = Object.fromEntries(FLAVORS.map((name) => [name, { cpu: 1 }]));
   const flavors = FLAVORS.map((name) => flavor(name, { nodeLabels: { pool: name } }));
@@ -33,8 +35,7 @@ async function cluster(migration = {}, spec = {}) {
     status: { conditions: [{ ...active, lastTransitionTime: '2026-01-01T00:00:00Z' }] },
   });
 
-  const all = (kind) => [...manager.runtime.cache.find(kind).values()];
-  const workloads = () => all({ apiVersion, kind: 'Workload' });
+  const workloads = () => manager.store.list('workloads');
   const parentOf = (name) => workloads().find(({ metadata }) => metadata.ownerReferences[0].name === name);
   const variantsOf = (name) =>
     Object.fromEntries(
@@ -43,7 +44,8 @@ async function cluster(migration = {}, spec = {}) {
         .map((each) => [variantOf(each).flavor, each]),
     );
   const overdrawn = [];
-  manager.runtime.cache.find({ apiVersion, kind: 'Workload' }).listen(() => {
+  manager.store.listeners.add(({ plural }) => {
+    if (plural !== 'workloads') return;
     const holders = workloads().filter(holdsQuota);
     const held = holders.map((each) => {
       const family = variantOf(each)?.parent ?? `team/${each.metadata.name}`;
@@ -98,6 +100,11 @@ test('jobs that come at once start on a flavor each, and the one too many says w
   const waiting = names[pools.indexOf(undefined)];
   expect(findCondition(c.parentOf(waiting), 'QuotaReserved').reason).toBe('WaitingForVariants');
   expect(Object.keys(c.variantsOf(waiting))).toEqual(FLAVORS);
+  await c.wait(10);
+  expect(c.get(main).status).toMatchObject({ pendingWorkloads: 1, admittedWorkloads: 3 });
+  const total = (metric) => c.values(`kueue_${metric}`).reduce((a, b) => a + b, 0);
+  const metrics = ['pending_workloads', 'admitted_active_workloads', 'admitted_workloads_total'];
+  expect(metrics.map(total)).toEqual([1, 3, 3]);
   await c.patch(c.parentOf(waiting), { spec: { active: false } });
   expect(c.variantsOf(waiting)).toEqual({});
 });
@@ -156,16 +163,113 @@ test('a variant that asks for less than its parent is never used', async () => {
   expect(c.variantsOf('large').spot.spec.podSets[0].count).toBe(2);
 });
 
-test('with failing writes and watches, no flavor is given twice, and all three come to be used', async () => {
-  const c = await cluster({}, preempting);
-  c.faults.isOn = true;
-  for (const each of [job('a'), job('b'), urgent('x'), job('c'), urgent('y')]) await c.create(each);
-  await c.wait(60);
-  await c.delete(job('x'));
-  await c.wait(60);
-  c.faults.isOn = false;
-  await c.wait(600);
-  const pools = await c.pools('y', 'a', 'b', 'c');
-  expect(pools[0]).toBe('reserved');
-  expect(pools.toSorted()).toEqual(['fixed', 'reserved', 'spot', undefined]);
+test("a boost of a waiting job's priority reaches its variants", async () => {
+  const c = await cluster({ mode: 'RetainFirstAdmission' }, preempting);
+  for (const name of ['a', 'b', 'c', 'd']) await c.create(job(name));
+  await c.patch(c.parentOf('d'), { metadata: { annotations: { [Keys.priorityBoost]: '5' } } });
+  expect(await c.pools('a', 'd')).toEqual([undefined, 'reserved']);
 });
+
+test('a queue that dispatches to other clusters has no variants', async () => {
+  const c = await cluster({}, { admissionChecksStrategy: { admissionChecks: [{ name: 'fleet' }] } });
+  const fleet = { ...check, metadata: { name: 'fleet' }, spec: { controllerName: Keys.multiKueue } };
+  await c.create(fleet, job('a'));
+  expect(
+    c.runtime.supervisor.read((scheduler) => scheduler.standingOf(keyOf(c.parentOf('a')))).hasVariants,
+  ).toBeUndefined();
+});
+
+test('jobs that may all preempt each other come to rest', async () => {
+  const c = await cluster({ mode: 'RetainFirstAdmission' });
+  const rule = {
+    name: 'all',
+    activationPolicy: { trigger: 'Always' },
+    candidateSelectors: [{ scope: 'WithinClusterQueue' }],
+  };
+  await c.create({
+    apiVersion: 'kueue.x-k8s.io/v1alpha1',
+    kind: 'PreemptionConfig',
+    metadata: { name: 'all' },
+    spec: { rules: [rule] },
+  });
+  await c.patch(main, { metadata: { annotations: { [Keys.preemptionConfigName]: 'all' } } });
+  const names = ['a', 'b', 'c', 'd'];
+  for (const name of names) await c.create(job(name));
+  await c.wait(120);
+  const { version } = c.store;
+  expect((await c.pools(...names)).filter(Boolean)).toHaveLength(3);
+  expect(c.store.version).toBe(version);
+});
+
+const SPOILERS = {
+  deleted: (store, { metadata }) => store.delete('workloads', metadata),
+  deactivated: (store, { metadata }) => store.patch('workloads', metadata, { spec: { active: false } }),
+};
+const isTakeover = ({ path, body }) =>
+  path.endsWith('/status') && !path.includes('-variant-') && /"admission":\{/.test(JSON.stringify(body));
+
+test.each(Object.keys(SPOILERS))('a variant that is %s while its parent takes over frees nothing', async (how) => {
+  let isSlow = true;
+  const delayOf = (request) => (isSlow && isTakeover(request) ? 8000 : 0);
+  const c = await cluster({ mode: 'RetainFirstAdmission' }, {}, { delayOf });
+  await c.create(job('a'));
+  isSlow = false;
+  expect([c.parentOf('a'), c.variantsOf('a').reserved].map(holdsQuota)).toEqual([false, true]);
+  SPOILERS[how](c.store, c.variantsOf('a').reserved);
+  await c.create(job('b'));
+  expect((await c.pools('a', 'b')).map(Boolean)).toEqual([true, true]);
+});
+
+const SEEDS = Array.from({ length: Number(process.env.SLUICE_VARIANT_SEEDS ?? 8) }, (_, index) => index + 1);
+
+test.each(SEEDS)(
+  'seed %i: no flavor is ever given twice, and in the end none is idle while a job waits',
+  async (seed) => {
+    const mode = seed % 3 === 0 ? 'RetainFirstAdmission' : 'TryPreferredFlavors';
+    const c = await cluster({ mode }, { ...preempting, ...(seed % 2 === 0 && checked) }, { seed });
+    const { dice, store, faults } = c;
+    const jobs = () => store.list('jobs').map(({ metadata }) => metadata.name);
+    const variants = () => c.workloads().filter(variantOf);
+    const withAny = (all, act) => all.length > 0 && act(dice.pick(all));
+    function answer(variant, state) {
+      const admissionChecks = variant.status.admissionChecks.map((entry) => ({ ...entry, state }));
+      store.patchStatus('workloads', variant.metadata, { status: { admissionChecks } });
+    }
+    const isChecked = (variant) => holdsQuota(variant) && variant.status.admissionChecks?.[0].state === 'Pending';
+
+    // The moment at which a variant is admitted is short, so something happens at just that moment.
+    store.listeners.add(({ before, after }) => {
+      if (!faults.isOn || !after || !variantOf(after) || isTrue(before, 'Admitted') || !isTrue(after, 'Admitted'))
+        return;
+      if (dice.chance(0.4)) c.soon(() => c.get(after) && dice.pick(Object.values(SPOILERS))(store, after));
+    });
+    const steps = [
+      (index) => jobs().length < 6 && c.create(dice.pick([job, urgent])(`j${index}`)),
+      (index) => jobs().length < 6 && c.create(job(`j${index}`)),
+      () => withAny(jobs(), (name) => c.delete(job(name))),
+      () => withAny(variants(), (variant) => SPOILERS.deleted(store, variant)),
+      () => withAny(c.workloads().filter(holdsQuota), (any) => SPOILERS.deleted(store, any)),
+      () => withAny(variants().filter(isChecked), (variant) => answer(variant, 'Retry')),
+      () => dice.chance(0.5) && c.restart(),
+    ];
+    faults.isOn = true;
+    for (let index = 0; index < 40; index++) {
+      await dice.pick(steps)(index);
+      for (const variant of variants().filter(isChecked)) if (dice.chance(0.5)) answer(variant, 'Ready');
+      await c.wait(dice.pick([0.02, 0.1, 1, 8]));
+    }
+
+    faults.isOn = false;
+    for (const variant of variants()) if (!variant.spec.active) SPOILERS.deleted(store, variant);
+    for (let round = 0; round < 30; round++) {
+      for (const each of c.workloads())
+        if (!each.spec.active) store.patch('workloads', each.metadata, { spec: { active: true } });
+      for (const variant of variants().filter(isChecked)) answer(variant, 'Ready');
+      await c.wait(40);
+    }
+    const used = (await c.pools(...jobs())).filter(Boolean);
+    expect(new Set(used).size).toBe(Math.min(jobs().length, FLAVORS.length));
+    expect(c.workloads().filter(holdsQuota)).toHaveLength(used.length);
+    if (mode === 'TryPreferredFlavors') expect(used.toSorted()).toEqual(FLAVORS.slice(0, used.length).toSorted());
+  },
+);

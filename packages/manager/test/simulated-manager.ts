@@ -16,6 +16,7 @@ export async function simulatedManager(
   settings = {},
   log = silentLog,
   {
+    seed = 1,
     leads = true,
     soonMs = 0,
     delayOf = (_request) => 0,
@@ -24,27 +25,32 @@ export async function simulatedManager(
     adapters = [batchJob, pod],
   } = {},
 ) {
-  const cluster = new Cluster(1);
+  const cluster = new Cluster(seed);
   if (hasOperator) new Operator(cluster, batchJobs);
   const { store, timeline, dice } = cluster;
   cluster.faults.isOn = cluster.kubelets.podsMayEnd = false;
-  const network = new Network(cluster, () => {});
-  function request(sent) {
-    const ms = delayOf(sent);
-    if (ms === 0) return network.request(sent);
-    return new Promise((resolve) => timeline.after(ms, resolve)).then(() => network.request(sent));
+  function start() {
+    const network = new Network(cluster, () => {});
+    function request(sent) {
+      const ms = delayOf(sent);
+      if (ms === 0) return network.request(sent);
+      return new Promise((resolve) => timeline.after(ms, resolve)).then(() => network.request(sent));
+    }
+    const watch = (sent) => network.watch({ ...sent, onEvent: (event) => isSilent(sent) || sent.onEvent(event) });
+    const clock = timeline.clockWhile(() => network.isAlive);
+    const controller = new Controller({
+      configuration: defaultConfiguration(settings),
+      adapters,
+      transport: { request, watch },
+      clock: { ...clock, soon: (run) => void clock.after(soonMs, run) },
+      random: dice.random,
+      log,
+    });
+    const metrics = new Metrics(controller.runtime);
+    void (leads ? controller.lead() : controller.watch());
+    return { network, controller, metrics };
   }
-  const watch = (sent) => network.watch({ ...sent, onEvent: (event) => isSilent(sent) || sent.onEvent(event) });
-  const controller = new Controller({
-    configuration: defaultConfiguration(settings),
-    adapters,
-    transport: { request, watch },
-    clock: { ...timeline.clockWhile(() => true), soon: (run) => void timeline.after(soonMs, run) },
-    random: dice.random,
-    log,
-  });
-  const metrics = new Metrics(controller.runtime);
-  void (leads ? controller.lead() : controller.watch());
+  let process = start();
 
   function wait(seconds) {
     const end = timeline.elapsed + seconds * 1000;
@@ -53,13 +59,22 @@ export async function simulatedManager(
   const typeOf = ({ kind }) => kinds[kind] ?? adapters.find((adapter) => adapter.kind.kind === kind).kind;
   const refOf = (object) => ({ ...(typeOf(object).namespaced && { namespace: 'team' }), ...object.metadata });
   const change = (verb) => (object, patch?) => (store[verb](typeOf(object).plural, refOf(object), patch), wait(2));
-  const text = () => metrics.scrape('standalone').toString();
+  const text = () => process.metrics.scrape('standalone').toString();
 
   const manager = {
     wait,
     store,
     faults: cluster.faults,
-    runtime: controller.runtime,
+    dice,
+    soon: (run) => timeline.after(dice.between(0, 40), run),
+    runtime: process.controller.runtime,
+    /** Kills the manager, and starts another once its writes have landed, as the Lease would see to. */
+    async restart() {
+      process.network.isAlive = false;
+      await timeline.runUntil(() => process.network.writesLandBy);
+      process = start();
+      manager.runtime = process.controller.runtime;
+    },
     text,
     get: (object) => store.get(typeOf(object).plural, refOf(object)),
     create(...objects) {

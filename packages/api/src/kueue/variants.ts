@@ -12,6 +12,7 @@ export const isHandedOver = (workload: Workload): boolean => isTrue(workload, HA
 export interface Variant {
   /** The key of its parent. */
   readonly parent: string;
+  readonly parentUid: string | undefined;
   readonly flavor: string;
 }
 
@@ -22,5 +23,5 @@ export function variantOf({ metadata }: Workload): Variant | undefined {
   const owner = metadata.ownerReferences?.find(
     ({ apiVersion, kind }) => kind === 'Workload' && apiVersion === API_VERSION,
   );
-  return owner && { parent: `${metadata.namespace}/${owner.name}`, flavor };
+  return owner && { parent: `${metadata.namespace}/${owner.name}`, parentUid: owner.uid, flavor };
 }

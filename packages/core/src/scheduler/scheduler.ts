@@ -1,4 +1,4 @@
-import type { QueuePolicy, ReservationStatus, Topology, Workload } from '@sluice/api';
+import type { Admission, AdmissionCheckState, QueuePolicy, ReservationStatus, Topology, Workload } from '@sluice/api';
 import type { Amounts } from '../base/amounts.ts';
 import { nodeRulesOf } from './admission/placement.ts';
 import { Cache, type SchedulerInput } from './cache/cache.ts';
@@ -23,7 +23,7 @@ import type {
 } from './model/standing.ts';
 import { timeLimitOf } from './model/time-limit.ts';
 import type { Verdict } from './model/waiting-reasons.ts';
-import { hasVariants, isReserved, queueOf, type WorkloadInfo } from './model/workload-info.ts';
+import { hasVariants, isReserved, isShownPending, queueOf, type WorkloadInfo } from './model/workload-info.ts';
 import { POLICIES } from './policies/index.ts';
 import type { Charge } from './quota/flavor-resources.ts';
 import {
@@ -118,6 +118,11 @@ export class Scheduler {
     this.#cache.topologySync.noteFindings(workload, findings, now);
   }
 
+  /** Gives the admission of a variant to its parent as a reservation, unless the variant is being evicted. */
+  handOver(variant: string, admission: Admission, checks: AdmissionCheckState[], now: number): void {
+    this.#settled.workloadCache.handOver(variant, admission, checks, now);
+  }
+
   /** Takes back a reservation that is not stored, and that no write can still store. */
   retract(key: string): void {
     const workload = this.#cache.index.workloads.get(key);
@@ -145,7 +150,8 @@ export class Scheduler {
   standingOf(key: string): Standing | undefined {
     const standing = this.#standingOf(key);
     const workload = this.#options.variants ? this.#cache.index.workloads.get(key) : undefined;
-    return standing && workload && hasVariants(workload) ? { ...standing, hasVariants: true } : standing;
+    if (!standing || !workload || !hasVariants(workload)) return standing;
+    return { ...standing, hasVariants: true, inheritedChecks: standing.reservation && workload.inheritance?.checks };
   }
 
   #standingOf(key: string): Standing | undefined {
@@ -206,10 +212,7 @@ export class Scheduler {
     const queue = this.#settled.queueCache.queues.get(clusterQueue);
     if (!queue?.object) return undefined;
     const all = queue.localQueues.values().flatMap(({ workloads }) => workloads);
-    const pending = Array.from(
-      all.filter(({ role }) => role === 'pending'),
-      placeOf,
-    );
+    const pending = Array.from(all.filter(isShownPending), placeOf);
     return pending.sort((a, b) => queue.pending.compare(a, b)).map(({ facts }) => facts.key);
   }
 

@@ -18,10 +18,14 @@ export const unsentAdmissions: Module = ({ cache, reconcilers, scheduling, super
     if (workload?.metadata.resourceVersion !== old?.metadata.resourceVersion) mayBeStored.delete(key);
   });
 
+  /** Such quota would go back to the variant, and not to the preemptor. */
+  const isFromVariant = (key: string): boolean =>
+    supervisor.read((scheduler) => scheduler.standingOf(key))?.hasVariants === true;
+
   scheduling.observe({
     onCycle(decisions) {
       for (const { kind, workload } of decisions)
-        if (kind !== 'reserve' && !mayBeStored.has(workload))
+        if (kind !== 'reserve' && !mayBeStored.has(workload) && !isFromVariant(workload))
           supervisor.change((scheduler) => scheduler.retract(workload));
     },
   });

@@ -1,5 +1,5 @@
 import { keyOf, kinds, variantOf, type Workload } from '@sluice/api';
-import { NO_EFFECTS, reconcileVariants, type Index, type Standing } from '@sluice/core/internal';
+import { reconcileVariants, type Index, type Standing } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 
 const byParent: Index<Workload> = (workload) => [variantOf(workload)?.parent ?? []].flat();
@@ -11,14 +11,15 @@ export const variants: Module = ({ cache, reconcilers, scheduling, supervisor, c
   const standingOf = (workload: Workload): Standing | undefined =>
     supervisor.read((scheduler) => scheduler.standingOf(keyOf(workload)), workload);
 
-  const enqueue: (key: string) => void = reconcilers.add('variants', {
+  const enqueue = reconcilers.add('variants', {
     exists: (key) => store.get(key) !== undefined || store.list(byParent, key).length > 0,
     reconcile(key, { now }) {
-      const [parent, owned] = [store.get(key), store.list(byParent, key)];
-      // One write must not free a variant's quota while another, which hands it to the parent, may still be stored.
-      const isWriting = (workload: Workload): boolean => reconcilers.isWriting(workload, () => enqueue(key));
-      if ([parent ?? [], owned].flat().some(isWriting)) return NO_EFFECTS;
-      return reconcileVariants(parent, owned, { configuration, now, standingOf });
+      const context = { configuration, now, standingOf };
+      const { handOver, ...result } = reconcileVariants(store.get(key), store.list(byParent, key), context);
+      if (!handOver) return result;
+      supervisor.change((scheduler) => scheduler.handOver(handOver.variant, handOver.admission, handOver.checks, now));
+      reconcilers.hasten('workload', key, 'admit');
+      return result;
     },
   });
 

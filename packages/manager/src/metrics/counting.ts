@@ -1,4 +1,4 @@
-import { Keys, findCondition, isTrue, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
+import { Keys, findCondition, isTrue, kinds, variantOf, type KubeObject, type Pod, type Workload } from '@sluice/api';
 import { byOwnerUid, controllerOf, type Effect } from '@sluice/core';
 import type { Runtime } from '../runtime.ts';
 import { counts, own } from './catalog.ts';
@@ -39,9 +39,10 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
     if (!workload || !old || !scheduling.isRunning) return;
     // Most changes count as nothing, and need no owners.
     let here: Recorder | undefined;
-    countTransitions(old, workload, clock.now(), (...what) =>
-      (here ??= registry.recorderFor(ownersOf(workload, old)))(...what),
-    );
+    if (!variantOf(workload))
+      countTransitions(old, workload, clock.now(), (...what) =>
+        (here ??= registry.recorderFor(ownersOf(workload, old)))(...what),
+      );
     if (!isTrue(workload, 'Preempted') || isTrue(old, 'Preempted')) return;
     const reason = reasonOf(workload, 'Preempted');
     registry.recorderFor({ clusterQueue: preemptors.get(key) })(counts.preempted, { reason });
@@ -65,7 +66,7 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
     const owner = controllerOf(workload) ?? workload.metadata.ownerReferences?.[0];
     const job = owner && cache.find(owner)?.get(`${workload.metadata.namespace}/${owner.name}`);
     // A job that has changed since is being queued again, which says nothing of how quick we are.
-    if (!job || (job.metadata.generation ?? 1) > 1) return;
+    if (!job || job.kind === 'Workload' || (job.metadata.generation ?? 1) > 1) return;
     count(counts.creationLatency, { job_kind: job.kind }, secondsSince(job.metadata.creationTimestamp, clock.now()));
   }
 

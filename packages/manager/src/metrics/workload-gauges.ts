@@ -1,5 +1,5 @@
 // The gauges that count Workloads by what is stored of them.
-import { holdsQuota, keyOf, type LocalQueue, type Workload } from '@sluice/api';
+import { holdsQuota, keyOf, variantOf, type LocalQueue, type Workload } from '@sluice/api';
 import { getOrCreate, type QueueStats } from '@sluice/core/internal';
 import type { Store } from '@sluice/kube';
 import { gauges } from './catalog.ts';
@@ -40,6 +40,7 @@ function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) =
   const byQueueName = new Map<string | undefined, Map<string | undefined, Group[]>>();
   // Reaching a Workload in memory is most of the cost, so each is visited once.
   for (const workload of workloads) {
+    if (variantOf(workload)) continue;
     const { metadata, spec } = workload;
     const byNamespace = getOrCreate(byQueueName, spec.queueName, () => new Map());
     const groups = getOrCreate(byNamespace, metadata.namespace, () => []);

@@ -1,6 +1,13 @@
 // The variant of a Workload for one flavor.
-import { Keys, isEquivalent, type ClusterQueueSpec, type Configuration, type Workload } from '@sluice/api';
-import { pickEntries } from '../../base/json.ts';
+import {
+  EXTENSION_ANNOTATION,
+  Keys,
+  isEquivalent,
+  type ClusterQueueSpec,
+  type Configuration,
+  type Workload,
+} from '@sluice/api';
+import { pickEntries, unlessEmpty } from '../../base/json.ts';
 import { referenceTo } from '../../base/metadata.ts';
 import { queueTimeOf } from '../../scheduler/model/facts.ts';
 import { schedulerOptions } from '../../scheduler/model/options.ts';
@@ -8,8 +15,28 @@ import { flavorNamesOf } from '../../scheduler/policies/concurrent-admission/mov
 import { workloadNameOf } from '../../sdk/naming.ts';
 import { withoutDependencies } from '../dependencies/copying.ts';
 
-/** These would make a variant pass for the Workload of the job. */
-const PARENT_ONLY = new Set<string>([Keys.concurrentAdmissionParent, Keys.jobUid, Keys.isGroupWorkload]);
+/** These would make a variant pass for the Workload of the job, or concern the parent's present run. */
+const PARENT_ONLY = new Set<string>([
+  Keys.concurrentAdmissionParent,
+  Keys.jobUid,
+  Keys.isGroupWorkload,
+  EXTENSION_ANNOTATION,
+]);
+
+function sharedBy(parent: Workload): Pick<Workload['metadata'], 'labels' | 'annotations'> {
+  const { labels, annotations } = withoutDependencies(parent).metadata;
+  const isShared = (key: string): boolean => !PARENT_ONLY.has(key);
+  return { labels: pickEntries(labels, isShared), annotations: pickEntries(annotations, isShared) };
+}
+
+/** The variant after an edit of its parent's labels or annotations. What others have added to it stays. */
+export function withMetadataOf(parent: Workload, variant: Workload): Workload {
+  const [shared, { metadata }] = [sharedBy(parent), variant];
+  const own = pickEntries(metadata.annotations, (key) => key !== Keys.priorityBoost);
+  const labels = unlessEmpty({ ...metadata.labels, ...shared.labels });
+  const place = pickEntries(own, (key) => key === Keys.allowedResourceFlavors || key === Keys.queuedAt);
+  return { ...variant, metadata: { ...metadata, labels, annotations: { ...own, ...shared.annotations, ...place } } };
+}
 
 export function variantFor(
   parent: Workload,
@@ -17,23 +44,23 @@ export function variantFor(
   queue: ClusterQueueSpec,
   configuration: Configuration,
 ): Workload {
-  const { name, namespace, labels, annotations } = parent.metadata;
-  const isShared = (key: string): boolean => !PARENT_ONLY.has(key);
+  const { name, namespace } = parent.metadata;
+  const { labels, annotations } = sharedBy(parent);
   // Times of creation have whole seconds. The milliseconds put a preferred flavor first, in the parent's place.
   const place = queueTimeOf(parent, schedulerOptions(configuration)) + flavorNamesOf(queue).indexOf(flavor);
   const metadata = {
     name: workloadNameOf(parent, configuration, `${name}-variant-${flavor}`).replace(/^workload-/, ''),
     namespace,
-    labels: pickEntries(labels, isShared),
+    labels,
     annotations: {
-      ...pickEntries(annotations, isShared),
+      ...annotations,
       [Keys.allowedResourceFlavors]: flavor,
       [Keys.queuedAt]: new Date(place).toISOString(),
     },
     ownerReferences: [{ ...referenceTo(parent), controller: true }],
   };
   const spec = { ...parent.spec, preemptionGates: [{ name: Keys.concurrentAdmission }] };
-  return withoutDependencies({ apiVersion: parent.apiVersion, kind: parent.kind, metadata, spec });
+  return { apiVersion: parent.apiVersion, kind: parent.kind, metadata, spec };
 }
 
 /** Whether the variant asks for just what its parent does, so that its admission is right for the parent. */

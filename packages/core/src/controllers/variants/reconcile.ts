@@ -1,24 +1,32 @@
 // Concurrent admission: keeps a variant for each flavor that a Workload wants, and gives it the admission of the best.
 // From then on the parent holds the quota itself, so that quota follows its Pods as for any other Workload.
 import { HANDED_OVER, Keys, findCondition, holdsQuota, isHandedOver, isTrue, keyOf, variantOf } from '@sluice/api';
-import type { ClusterQueueSpec, Configuration, Workload } from '@sluice/api';
-import { create, inSequence, mergeResults, normal, remove, update, withEvent } from '../../base/effects.ts';
+import type { Admission, AdmissionCheckState, ClusterQueueSpec, Configuration, Workload } from '@sluice/api';
+import { NO_EFFECTS, create, inSequence, mergeResults, normal, remove, update, withEvent } from '../../base/effects.ts';
 import type { Effect, ReconcileResult } from '../../base/effects.ts';
-import { setIn, unlessEmpty } from '../../base/json.ts';
+import { flavorsOf } from '../../base/flavors.ts';
+import { setIn } from '../../base/json.ts';
 import type { Standing } from '../../scheduler/model/standing.ts';
 import { flavorNamesOf, mayMove } from '../../scheduler/policies/concurrent-admission/moves.ts';
-import { flavorsOf } from '../../base/flavors.ts';
-import { reserve, syncAdmitted } from '../workloads/admission.ts';
 import { deactivate } from '../workloads/deactivation.ts';
 import { editStatus } from '../workloads/draft.ts';
 import { FLAVOR_MIGRATION, VARIANT_EVICTED, evict, release } from '../workloads/eviction.ts';
-import { isCopyOf, variantFor } from './compose.ts';
+import { isCopyOf, variantFor, withMetadataOf } from './compose.ts';
 import { openNextGate } from './preemption-gates.ts';
 
 export interface VariantContext {
   readonly configuration: Configuration;
   readonly now: number;
   standingOf(this: void, workload: Workload): Standing | undefined;
+}
+
+export interface VariantResult extends ReconcileResult {
+  /** For `Scheduler.handOver`. The parent's own reconciler then stores it, as it does any reservation. */
+  readonly handOver?: {
+    readonly variant: string;
+    readonly admission: Admission;
+    readonly checks: AdmissionCheckState[];
+  };
 }
 
 const flavorOf = (variant: Workload): string => variantOf(variant)?.flavor ?? '';
@@ -32,8 +40,9 @@ export function reconcileVariants(
   parent: Workload | undefined,
   variants: readonly Workload[],
   context: VariantContext,
-): ReconcileResult {
+): VariantResult {
   const standing = parent && context.standingOf(parent);
+  if (standing?.reservation) return NO_EFFECTS;
   const queue = standing?.hasVariants ? standing.queue.clusterQueue?.spec : undefined;
   const runs = holdsQuota(parent);
   const isOver = isTrue(parent, 'Finished') || parent?.metadata.deletionTimestamp !== undefined;
@@ -70,12 +79,17 @@ function pursue(
   variants: readonly Workload[],
   queue: ClusterQueueSpec,
   context: VariantContext,
-): ReconcileResult {
+): VariantResult {
   const { configuration, now, standingOf } = context;
   const runs = holdsQuota(parent);
   const copies = new Map(variants.filter((each) => isCopyOf(each, parent)).map((each) => [flavorOf(each), each]));
   const open = flavorNamesOf(queue).filter((flavor) => !runs || mayMove(queue, runsOn(parent), flavor));
-  const winner = open.flatMap((flavor) => copies.get(flavor) ?? []).find(isAdmitted);
+  const isStaying = (variant: Workload): boolean => !standingOf(variant)?.preemption && !standingOf(variant)?.eviction;
+  const winner = open.flatMap((flavor) => copies.get(flavor) ?? []).find((each) => isAdmitted(each) && isStaying(each));
+  const admission = winner?.status?.admission;
+  if (winner && admission && !runs)
+    return { effects: [], handOver: { variant: keyOf(winner), admission, checks: resultsOfChecks(winner) } };
+
   const best = winner && flavorOf(winner);
   const wanted = open.filter((flavor) => !winner || flavor === best || mayMove(queue, best, flavor));
   const kept = wanted.flatMap((flavor) => copies.get(flavor) ?? []);
@@ -90,9 +104,7 @@ function pursue(
     return withEvent(create(variant), created).map((effect) => ({ ...effect, urgency: 'admit' }));
   }
   function settle(): Effect[] {
-    if (winner && standingOf(winner)?.preemption) return [];
-    if (winner && runs) return stop(parent, FLAVOR_MIGRATION, `It moves to the preferred flavor ${best}`, now);
-    if (winner) return takeOver(parent, winner, context);
+    if (winner) return stop(parent, FLAVOR_MIGRATION, `It moves to the preferred flavor ${best}`, now);
     if (runs || active.length > 0 || kept.length === 0 || kept.length < wanted.length) return [];
     return editStatus(parent, now, (draft) => deactivate(draft, 'AdmissionCheck', 'Every flavor has rejected it'));
   }
@@ -105,6 +117,7 @@ function pursue(
       settle,
       createNext,
       () => openNextGate(active, (variant) => standingOf(variant)?.verdict, now),
+      () => kept.flatMap((variant) => update(variant, withMetadataOf(parent, variant))),
     ),
   ]);
 }
@@ -121,15 +134,8 @@ function giveBack(variant: Workload, now: number): Effect[] {
   });
 }
 
-function takeOver(parent: Workload, { status }: Workload, { configuration, now }: VariantContext): Effect[] {
-  const context = { standing: { queue: {}, reservation: status?.admission }, configuration, hasManagedJob: false };
-  // The job needs what the checks add to its Pods. Under other names, their controllers do not run them a second time.
-  const results = status?.admissionChecks
-    ?.filter(({ podSetUpdates }) => podSetUpdates?.length)
+/** The job needs what the checks add to its Pods. Under other names, their controllers do not run them a second time. */
+const resultsOfChecks = ({ status }: Workload): AdmissionCheckState[] =>
+  (status?.admissionChecks ?? [])
+    .filter(({ podSetUpdates }) => podSetUpdates?.length)
     .map((check) => ({ ...check, name: `${check.name}.variant` }));
-  return editStatus(parent, now, (draft) => {
-    draft.status.admissionChecks = unlessEmpty(results);
-    reserve(draft, context);
-    syncAdmitted(draft, context);
-  });
-}

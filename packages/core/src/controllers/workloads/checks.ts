@@ -20,6 +20,8 @@ function requiredChecks({ spec }: ClusterQueue, admission: Admission | undefined
 
 export const syncChecks: Rule = ({ status, now }, { standing }) => {
   const { clusterQueue } = standing.queue;
+  if (standing.hasVariants && (standing.reservation || !status.admission))
+    status.admissionChecks = unlessEmpty(standing.inheritedChecks);
   if (!clusterQueue || standing.hasVariants) return;
   const present = new Map(status.admissionChecks?.map((check) => [check.name, check]));
   const required = requiredChecks(clusterQueue, status.admission);

@@ -38,7 +38,8 @@ const WHILE_INACTIVE: readonly Rule[] = [
 /** Pods that a finished job has left behind can still be evicted. */
 const WHILE_FINISHED: readonly Rule[] = [applyStopPolicies, evictForPreemption, evictForPolicy];
 
-const WHILE_ACTIVE: readonly Rule[] = [
+/** A variant has no Pods, and no run to limit, so these are all its rules. */
+const ON_QUOTA: readonly Rule[] = [
   applyCheckStates,
   applyStopPolicies,
   requeue,
@@ -51,13 +52,9 @@ const WHILE_ACTIVE: readonly Rule[] = [
   noteClearedGates,
   evictForPreemption,
   evictForPolicy,
-  enforceTimeLimit,
-  enforcePodsReady,
-  startReportingPods,
 ];
 
-/** A variant has no Pods, and no run to limit. */
-const WHILE_VARIANT = WHILE_ACTIVE.slice(0, WHILE_ACTIVE.indexOf(evictForPreemption) + 1);
+const WHILE_ACTIVE: readonly Rule[] = [...ON_QUOTA, enforceTimeLimit, enforcePodsReady, startReportingPods];
 
 /** The next write to a Workload, as far as it follows from the Workload itself, its queues and the scheduler. */
 export function reconcileWorkload(workload: Workload, context: RuleContext, now: number): ReconcileResult {
@@ -71,7 +68,7 @@ export function reconcileWorkload(workload: Workload, context: RuleContext, now:
   const dropping = dropExtension(workload);
   if (dropping.length > 0) return { effects: dropping };
   const draft = new Draft(workload, now);
-  const whileActive = variantOf(workload) ? WHILE_VARIANT : WHILE_ACTIVE;
+  const whileActive = variantOf(workload) ? ON_QUOTA : WHILE_ACTIVE;
   for (const rule of workload.spec.active ? whileActive : WHILE_INACTIVE) {
     rule(draft, context);
     if (workload.spec.active && draft.is('DeactivationTarget')) break;

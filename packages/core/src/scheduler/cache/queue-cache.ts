@@ -41,8 +41,8 @@ export class QueueCache {
   readonly checks = new Map<string, AdmissionCheck>();
   readonly #cohorts = new Map<string, Cohort>();
   readonly #topologies = new Map<string, Topology>();
-  /** Queues whose own settings have changed since the last `settle`. Their peers need only be woken. */
   readonly #preemptionConfigs = new Map<string, PreemptionConfig>();
+  /** Queues whose own settings have changed since the last `settle`. Their peers need only be woken. */
   readonly #edited = new Set<ClusterQueueState>();
   readonly #options: SchedulerOptions;
   readonly #index: WorkloadIndex;
@@ -247,6 +247,9 @@ export class QueueCache {
     queue.activeCondition = condition;
     queue.treeFault = tree.fault;
     queue.preemptionConfig = this.#preemptionConfigs.get(preemptionConfigOf(queue.object));
+    const admitsConcurrently = this.#admitsConcurrently(queue);
+    if (admitsConcurrently !== queue.admitsConcurrently) this.#index.reindexLater(workloadsOf(queue));
+    queue.admitsConcurrently = admitsConcurrently;
     queue.covered = new Set(queue.resourceGroups.flatMap(({ coveredResources }) => coveredResources));
     queue.groups = (queue.isActive ? queue.resourceGroups : []).map(({ coveredResources, flavors }) => ({
       resources: coveredResources,
@@ -260,6 +263,13 @@ export class QueueCache {
     queue.topologies = this.#topologiesOf(queue);
     queue.impliesTopology =
       queue.topologies.size > 0 && flavorNamesOf(queue).every((name) => queue.topologies.has(name));
+  }
+
+  /** A variant has no job that MultiKueue could dispatch. */
+  #admitsConcurrently({ spec }: ClusterQueueState): boolean {
+    if (!this.#options.variants || !spec.concurrentAdmissionPolicy) return false;
+    const checks = spec.admissionChecksStrategy?.admissionChecks ?? [];
+    return !checks.some(({ name }) => this.checks.get(name)?.spec.controllerName === Keys.multiKueue);
   }
 
   #updateSettingsOf(queue: ClusterQueueState): void {

@@ -4,7 +4,7 @@ import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import { factsOf, podSetQuotasOf, sameFacts, type WorkloadFacts } from '../model/facts.ts';
 import type { SchedulerOptions } from '../model/options.ts';
 import { Shapes, isSameShape, type Shape } from '../model/shapes.ts';
-import { WorkloadInfo, type HeldQuota, type PodSetQuota } from '../model/workload-info.ts';
+import { WorkloadInfo, type HeldQuota, type Inheritance, type PodSetQuota } from '../model/workload-info.ts';
 import { sameCharges, totalOf } from '../quota/flavor-resources.ts';
 import type { QueueCache } from './queue-cache.ts';
 import type { WorkloadIndex } from './workload-index.ts';
@@ -40,7 +40,7 @@ export class WorkloadCache {
     created.quota = stored;
     created.isPenalized = stored !== undefined;
     this.#index.reindex([created], () => this.#index.workloads.set(facts.key, created));
-    this.#forgetPreemptions(created);
+    if (!facts.parent) this.#forgetPreemptions(created);
   }
 
   remove(key: string): void {
@@ -49,7 +49,7 @@ export class WorkloadCache {
     this.#dropPenalty(workload);
     this.#index.outdated.delete(workload);
     this.#index.reindex([workload], () => this.#index.workloads.delete(key));
-    this.#forgetPreemptions(workload);
+    if (!workload.facts.parent) this.#forgetPreemptions(workload);
     this.shapes.release(workload.shape);
     this.#queueCache.prune(workload.localQueue, workload.quota?.queue);
   }
@@ -71,6 +71,19 @@ export class WorkloadCache {
     workload.isPenalized = true;
     workload.localQueue.consumption?.penalize(workload.facts.key, quota.charges);
     workload.localQueue.updateUsage();
+  }
+
+  /** Reserves a variant's quota for its parent, which is then charged whatever becomes of the variant. */
+  handOver(key: string, admission: Admission, checks: Inheritance['checks'], now: number): void {
+    const variant = this.#index.workloads.get(key);
+    const parent = this.#index.workloads.get(variant?.facts.parent ?? '');
+    if (!variant?.storedQuota || variant.isEvicted || !parent || parent.quota) return;
+    // The parent has lost this quota before it could use it, so whoever preempted it then has gained nothing.
+    if (parent.inheritance?.variant === variant.facts.uid) this.#forgetPreemptions(parent);
+    parent.inheritance = { variant: variant.facts.uid, checks };
+    parent.isPenalized = true;
+    this.reserve(parent, variant.storedQuota, admission, now);
+    this.#index.reindex([variant]);
   }
 
   /** Takes back a reservation that can no longer be stored. */

@@ -8,6 +8,7 @@ import {
   chargedTo,
   flavorHeldBy,
   isReserved,
+  isShownPending,
   queueOf,
   type ReservedWorkload,
   type WorkloadInfo,
@@ -136,6 +137,7 @@ export class WorkloadIndex {
     this.#changeLog.noteQueue(queue);
     this.#changeLog.noteLocalQueue(localQueue);
     if (!isReserved(workload)) {
+      if (!isShownPending(workload)) return;
       queue.counts.pending += sign;
       localQueue.counts.pending += sign;
       return;

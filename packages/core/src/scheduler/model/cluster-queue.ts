@@ -60,6 +60,8 @@ export class ClusterQueueState {
   /** Where every flavor has a topology, so does every pod set, whether it asks or not. */
   impliesTopology = false;
   preemptionConfig: PreemptionConfig | undefined = undefined;
+  /** Whether its Workloads have variants. */
+  admitsConcurrently = false;
   settings: QueueSettings = {};
   readonly localQueues = new Set<LocalQueueState>();
   readonly pending = new PendingQueue();

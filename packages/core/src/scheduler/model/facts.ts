@@ -75,6 +75,8 @@ export interface WorkloadFacts {
   /** For a variant, the key of its parent and the one flavor that it may take. */
   readonly parent: string | undefined;
   readonly onlyFlavor: string | undefined;
+  /** The UID that a parent and all its variants go by. */
+  readonly family: string;
   /** Whether it would have variants in a queue with concurrent admission. */
   readonly mayHaveVariants: boolean;
 }
@@ -133,8 +135,8 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     leastCounts: options.partialGrowth && replaces && growsInPart(workload) ? annotations[Keys.leastCounts] : undefined,
     parent: variant?.parent,
     onlyFlavor: variant?.flavor,
-    mayHaveVariants:
-      options.variants === true && !variant && !spec.preemptionGates?.length && annotations[Keys.elasticJob] !== 'true',
+    family: variant?.parentUid ?? metadata.uid ?? key,
+    mayHaveVariants: !variant && !spec.preemptionGates?.length && annotations[Keys.elasticJob] !== 'true',
     mustBeUnconstrained: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }

@@ -6,14 +6,14 @@ import type { WorkloadInfo } from './workload-info.ts';
  * Workloads preempt each other in a ring. Refusing a repeat ends every such ring.
  */
 export class PreemptionHistory {
-  readonly #victims = new Map<WorkloadInfo, Set<WorkloadInfo>>();
+  readonly #victims = new Map<string, Set<string>>();
 
   note(preemptor: WorkloadInfo, victim: WorkloadInfo): void {
-    updateSet(this.#victims, preemptor, victim, 1);
+    updateSet(this.#victims, preemptor.facts.family, victim.facts.family, 1);
   }
 
   includes(preemptor: WorkloadInfo, candidate: WorkloadInfo): boolean {
-    return this.#victims.size > 0 && (this.#victims.get(preemptor)?.has(candidate) ?? false);
+    return this.#victims.size > 0 && (this.#victims.get(preemptor.facts.family)?.has(candidate.facts.family) ?? false);
   }
 
   /** Returns whether there was any. */

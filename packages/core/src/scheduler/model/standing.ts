@@ -1,6 +1,7 @@
 // What the scheduler tells the rest of Sluice. A Workload or LocalQueue is named by its key, `namespace/name`.
 import type {
   Admission,
+  AdmissionCheckState,
   ClusterQueue,
   Extension,
   FlavorUsage,
@@ -69,6 +70,8 @@ export interface Standing {
   readonly requests?: PodSetRequest[];
   /** Whether its variants get quota and run admission checks in its place. */
   readonly hasVariants?: boolean;
+  /** With a `reservation` that it has from a variant, the results of that one's checks. */
+  readonly inheritedChecks?: AdmissionCheckState[];
   readonly queue: QueueFacts;
 }
 

@@ -1,4 +1,4 @@
-import { defined, type Admission, type Extension } from '@sluice/api';
+import { defined, type Admission, type AdmissionCheckState, type Extension } from '@sluice/api';
 import { surplusOver, type Charge } from '../quota/flavor-resources.ts';
 import type { Allocation, Claim } from './allocation.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
@@ -33,6 +33,13 @@ export interface Handover {
   readonly charges: readonly Charge[];
 }
 
+/** What a parent has last taken over from a variant, besides its admission. */
+export interface Inheritance {
+  /** The variant's UID. */
+  readonly variant: string;
+  readonly checks: AdmissionCheckState[];
+}
+
 /** An unfinished Workload. Only `WorkloadIndex.reindex` may change what its usage or its place in a queue depends on. */
 export class WorkloadInfo {
   facts: WorkloadFacts;
@@ -49,6 +56,7 @@ export class WorkloadInfo {
   /** Decisions that the stored Workload does not show yet. */
   unstoredAdmission: Admission | undefined = undefined;
   unstoredExtension: Extension | undefined = undefined;
+  inheritance: Inheritance | undefined = undefined;
   preemption: Preemption | undefined = undefined;
   eviction: Eviction | undefined = undefined;
   verdict: Verdict | undefined = undefined;
@@ -128,7 +136,10 @@ export const isUnclaimedVictim = ({ facts, preemption, isEvicted, claimedBy }: W
   isEvicted && !claimedBy && (facts.isPreempted || preemption !== undefined);
 
 export const hasVariants = ({ facts, queue }: WorkloadInfo): boolean =>
-  facts.mayHaveVariants && queue?.spec.concurrentAdmissionPolicy !== undefined;
+  facts.mayHaveVariants && queue?.admitsConcurrently === true;
+
+/** Whether statuses, metrics and lists count it as pending. A job counts once, however many variants it has. */
+export const isShownPending = ({ role, facts }: WorkloadInfo): boolean => role === 'pending' && !facts.parent;
 
 /** The flavor of its quota, in a queue with one resource group. */
 export const flavorHeldBy = ({ quota }: WorkloadInfo): string | undefined => quota?.charges[0]?.flavorResource.flavor;

@@ -7,6 +7,7 @@ import type { ClusterQueueState, Contention } from '../model/cluster-queue.ts';
 import type { LocalQueueState } from '../model/local-queue.ts';
 import type { Shape } from '../model/shapes.ts';
 import { StatusCounts } from '../model/status-counts.ts';
+import { isShownPending } from '../model/workload-info.ts';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
 import { shareOf } from '../quota/share.ts';
 import { pathOf, type Quota, type QuotaNode } from '../quota/tree.ts';
@@ -78,8 +79,9 @@ export function statsOf(queues: Iterable<ClusterQueueState>, cohortNodes: Iterat
     const shapes: Pending<Map<Shape, number>> = { active: new Map(), inadmissible: new Map() };
     for (const localQueue of queue.localQueues) {
       const counts = { active: 0, inadmissible: 0 };
-      for (const { role, eqClass, claim, facts, shape } of localQueue.workloads) {
-        if (role !== 'pending') continue;
+      for (const workload of localQueue.workloads) {
+        if (!isShownPending(workload)) continue;
+        const { eqClass, claim, facts, shape } = workload;
         const state = claim || (eqClass && (queue.isStrict || !eqClass.isInadmissible)) ? 'active' : 'inadmissible';
         counts[state]++;
         pending[state].push(facts.key);
