@@ -29,8 +29,9 @@ export function spendOn(value: unknown): void {
   const isText = typeof value === 'string' || value instanceof Uint8Array;
   spend(isText ? 1 + value.length / CHARACTERS_PER_STEP : 1);
   if (typeof value !== 'object' || value === null || isText) return;
-  // A device's own maps are small, and are `Map`s. Lists, literal maps and optionals hold what the expression built.
+  // A device's own maps are small, and are the only `Map`s with strings as keys. The rest hold what the expression built.
   if (Array.isArray(value)) value.forEach(spendOn);
+  else if (value instanceof Map && typeof value.keys().next().value !== 'string') [...value].forEach(spendOn);
   else if (Object.getPrototypeOf(value) === Object.prototype) Object.entries(value).forEach(spendOn);
   else if (value instanceof Optional && value.hasValue()) spendOn(value.value());
   else if (value instanceof CelUrl) spend(value.identity.length / CHARACTERS_PER_STEP);

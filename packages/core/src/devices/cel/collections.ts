@@ -85,12 +85,12 @@ function addLists(environment: Environment): void {
     );
 }
 
-function mergeMaps(maps: List): object {
-  const entries = maps.flatMap((map) => entriesOf(map) ?? []);
+/** A plain object can have only strings as keys, and a `Map` cannot find an unsigned one by its value. */
+function mapOf(entries: readonly (readonly [unknown, unknown])[]): object {
   spend(entries.length);
-  const merged = Object.fromEntries(entries);
-  if (Object.keys(merged).length < entries.length) throw new RangeError('two entries have the same key');
-  return merged;
+  if (setOf(entries.map(([key]) => key)).size < entries.length) throw new RangeError('two entries have the same key');
+  const isTyped = entries.every(([key]) => typeof key === 'bigint' || typeof key === 'boolean');
+  return isTyped ? new Map(entries) : Object.fromEntries(entries.map(([key, value]) => [String(key), value]));
 }
 
 function addMaps(environment: Environment): void {
@@ -101,7 +101,10 @@ function addMaps(environment: Environment): void {
       spend(keys.length);
       return keys;
     })
-    .registerFunction('merge_maps(list): map', mergeMaps);
+    .registerFunction('map_of(list, list): map', (keys: List, values: readonly Optional[]) =>
+      mapOf(values.flatMap((value, index) => (value.hasValue() ? [[keys[index], value.value()] as const] : []))),
+    )
+    .registerFunction('merge_maps(list): map', (maps: List) => mapOf(maps.flatMap((map) => entriesOf(map) ?? [])));
 }
 
 const ZEROS = new Set(['0', '""', 'false', 'null', '[]', '{}', 'bytes()', 'duration(0)']);

@@ -3,9 +3,9 @@ import { Optional } from '@marcbachmann/cel-js';
 import { Duration, UnsignedInt } from '@marcbachmann/cel-js/evaluator';
 import { spend } from './budget.ts';
 
-/** A literal map is a plain object, and those of a device are `Map`s. */
-export function entriesOf(value: unknown): [string, unknown][] | undefined {
-  if (value instanceof Map) return [...(value as Map<string, unknown>)];
+/** A map is a plain object, unless it is a device's or has keys that are not strings. */
+export function entriesOf(value: unknown): [unknown, unknown][] | undefined {
+  if (value instanceof Map) return [...(value as Map<unknown, unknown>)];
   const isPlain = typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
   return isPlain ? Object.entries(value) : undefined;
 }

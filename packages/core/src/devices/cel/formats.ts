@@ -62,7 +62,7 @@ function textOf(value: unknown): string {
   if (value instanceof Date) return timestampText(value);
   if (value instanceof Duration) return durationText(value);
   if (Array.isArray(value)) return `[${value.map(literalOf).join(', ')}]`;
-  const entries = entriesOf(value)?.map(([key, inner]) => `${quote(key)}:${literalOf(inner)}`);
+  const entries = entriesOf(value)?.map(([key, inner]) => `${literalOf(key)}:${literalOf(inner)}`);
   if (!entries) throw new TypeError('%s cannot show such a value');
   return `{${entries.sort().join(', ')}}`;
 }
@@ -86,11 +86,25 @@ function clauseOf(verb: string, precision: number, value: unknown): string {
   if (verb === 'b' && typeof value === 'boolean') return String(Number(value));
   if (verb === 'x' && (typeof value === 'string' || value instanceof Uint8Array))
     return Buffer.from(value).toString('hex');
-  // Kubernetes prints numbers as American English does.
-  if (verb === 'f' && typeof value === 'number')
-    return value.toFixed(precision).replace(/\d+/, (whole) => whole.replaceAll(/\B(?=(\d{3})+$)/g, ','));
-  // What %e gives there depends on the version of a Go library.
-  throw new TypeError(`%${verb} cannot show such a value`);
+  const number = typeof value === 'string' && /^(NaN|-?Infinity)$/.test(value) ? Number(value) : value;
+  if ((verb !== 'f' && verb !== 'e') || typeof number !== 'number')
+    throw new TypeError(`%${verb} cannot show such a value`);
+  // Kubernetes prints numbers as American English does, and takes the precision of %e for a width.
+  if (verb === 'e') return (nameOf(number) ?? scientific(number)).padStart(precision);
+  return (
+    nameOf(number) ?? number.toFixed(precision).replace(/\d+/, (whole) => whole.replaceAll(/\B(?=(\d{3})+$)/g, ','))
+  );
+}
+
+const nameOf = (number: number): string | undefined =>
+  Number.isFinite(number) ? undefined : String(number).replace('Infinity', '∞');
+
+function scientific(number: number): string {
+  const [digits, exponent] = number.toExponential(6).split('e');
+  const raised = String(Math.abs(Number(exponent)))
+    .padStart(2, '0')
+    .replaceAll(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'.charAt(Number(digit)));
+  return `${digits}×10${Number(exponent) < 0 ? '⁻' : ''}${raised}`;
 }
 
 function format(template: string, values: readonly unknown[]): string {

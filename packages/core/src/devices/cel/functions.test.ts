@@ -30,6 +30,7 @@ test.each([
   `${OWN}.firmware.includes(semver("1.2.3"))`,
   `device.attributes.exists(domain, fields, fields.exists(name, value, name == "index" && value == 3))`,
   `${OWN}.?model.optMap(model, model.size()).orValue(0) == 4`,
+  `[?${OWN}.?model, ?${OWN}[?"absent"]] == ["A100"] // [?x]`,
   `"%s-%d".format([${OWN}.model, ${OWN}.index]) == "A100-3"`,
 ])('%s', (expression) => {
   expect(outcome(expression)).toBe(true);
@@ -47,6 +48,7 @@ test.each([
   ['a long sort', 'lists.range(600).map(n, n * 7 % 600).sort().size() > 0'],
   ['loops with two variables', `${'[1, 2, 3, 4].all(i, n, '.repeat(20)}true${')'.repeat(20)}`],
   ['a map that doubles', doubling('dyn(1)', 'dyn({"a": 1, "b": 2}.transformMap(k, v, x))')],
+  ['a map with numbers as keys that doubles', doubling('dyn(1)', 'dyn({1: x, 2: x})')],
   ['a list that doubles', doubling('dyn([1])', 'dyn([1, 2].transformList(i, n, x))')],
   ['a text that doubles', doubling('"ab"', '"%x".format([x])')],
   ['quotes that double', doubling('"ab"', 'strings.quote(x)')],

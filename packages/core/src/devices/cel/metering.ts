@@ -2,7 +2,7 @@
 import { serialize, type ASTNode, type Environment } from '@marcbachmann/cel-js';
 import { spend, spendOn } from './budget.ts';
 import { LINEAR_MATCHES } from './library.ts';
-import { rewrittenCall, rewrittenMethod } from './rewriting.ts';
+import { rewrittenCall, rewrittenList, rewrittenMap, rewrittenMethod } from './rewriting.ts';
 import { withoutDefault } from './values.ts';
 
 /** Raising an error takes far longer than a step, and `||` may swallow it. */
@@ -38,7 +38,9 @@ function withMeteredParts(node: ASTNode): Tree {
   if (op === 'rcall') checkCall(args[0], args[2][0]);
   const rewritten =
     (op === 'call' && rewrittenCall(...args, meteredSource)) ||
-    (op === 'rcall' && rewrittenMethod(...args, meteredSource));
+    (op === 'rcall' && rewrittenMethod(...args, meteredSource)) ||
+    (op === 'list' && rewrittenList(args, meteredSource)) ||
+    (op === 'map' && rewrittenMap(args, meteredSource));
   if (rewritten) return { op: 'id', args: rewritten };
   switch (op) {
     case 'id':

@@ -1,6 +1,7 @@
 // The calls and macros of Kubernetes' CEL that the library lacks or gets wrong, in terms of those that it has.
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { FORMATS } from './formats.ts';
+import { afterMark } from './optional-elements.ts';
 
 /** Gives the source of a part of the expression. */
 type SourceOf = (node: ASTNode) => string;
@@ -40,6 +41,28 @@ function variableOf(node: ASTNode | undefined): string {
   return node.args;
 }
 
+function optionalOf(value: ASTNode, isOptional: boolean, sourceOf: SourceOf): string {
+  return isOptional ? `dyn(${sourceOf(value)})` : `dyn(optional.of(${sourceOf(value)}))`;
+}
+
+/** Undefined if the literal has no optional element. */
+export function rewrittenList(items: readonly ASTNode[], sourceOf: SourceOf): string | undefined {
+  if (!items.some(afterMark)) return undefined;
+  const optionals = items.map((item) => optionalOf(afterMark(item) ?? item, !!afterMark(item), sourceOf));
+  return `optional_unwrap([${optionals.join(', ')}])`;
+}
+
+/** The library's own literals have no optional entries, and turn every key into a string. */
+export function rewrittenMap(
+  entries: readonly (readonly [ASTNode, ASTNode])[],
+  sourceOf: SourceOf,
+): string | undefined {
+  if (entries.every(([key]) => key.op === 'value' && typeof key.args === 'string')) return undefined;
+  const keys = entries.map(([key]) => `dyn(${sourceOf(afterMark(key) ?? key)})`);
+  const values = entries.map(([key, value]) => optionalOf(value, !!afterMark(key), sourceOf));
+  return `map_of([${keys.join(', ')}], [${values.join(', ')}])`;
+}
+
 /** Undefined if the function needs no rewriting. */
 export function rewrittenCall(name: string, parameters: readonly ASTNode[], sourceOf: SourceOf): string | undefined {
   const list = (): string => parameters.map(sourceOf).join(', ');
@@ -59,7 +82,7 @@ export function rewrittenMethod(
   if (receiver.op === 'id' && QUALIFIED.has(`${receiver.args}.${name}`)) return `${receiver.args}_${name}(${list()})`;
   if (name === 'includes') return `attribute_includes(${sourceOf(receiver)}, ${list()})`;
   // Only here may a literal list mix types.
-  if (name === 'format' && first?.op === 'list' && !second)
+  if (name === 'format' && first?.op === 'list' && !second && !first.args.some(afterMark))
     return `${sourceOf(receiver)}.format([${first.args.map((item) => `dyn(${sourceOf(item)})`).join(', ')}])`;
   if (TIME_PART.test(name)) {
     if (first && first.op !== 'value') throw new Error(`the time zone of ${name}() must be a literal`);
@@ -80,7 +103,7 @@ function macroBodyOf(
     const [key, value] = [variableOf(first), variableOf(second)];
     const steps = rest.map((step, index) => {
       const isEntry = name === 'transformMap' && index === rest.length - 1;
-      return `cel.bind(${value}, ${RECEIVER}[${key}], ${isEntry ? `{${key}: ${sourceOf(step)}}` : sourceOf(step)})`;
+      return `cel.bind(${value}, ${RECEIVER}[${key}], ${isEntry ? `map_of([${key}], [optional.of(${sourceOf(step)})])` : sourceOf(step)})`;
     });
     const walk = `keys_of(${RECEIVER}).${walker}(${key}, ${steps.join(', ')})`;
     return name.startsWith('transformMap') ? `merge_maps(${walk})` : walk;

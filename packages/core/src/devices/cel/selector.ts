@@ -3,6 +3,7 @@ import { shorten } from '@sluice/api';
 import { refill, spent, STEP_LIMIT, TOO_COSTLY } from './budget.ts';
 import { addLibrary } from './library.ts';
 import { addMeter, meteredSource } from './metering.ts';
+import { withOptionalsMarked } from './optional-elements.ts';
 import { CelDevice } from './values.ts';
 
 /** Throws if the expression fails for the device. */
@@ -39,7 +40,7 @@ export function causeOf(error: unknown): string {
 export function compileSelector(expression: string): Selector {
   if (expression.length > LONGEST_EXPRESSION) throw new Error(`it is longer than ${LONGEST_EXPRESSION} characters`);
   const { plain, metered } = (environments ??= createEnvironments());
-  const run = metered.parse(meteredSource(plain.parse(expression).ast));
+  const run = metered.parse(meteredSource(plain.parse(withOptionalsMarked(expression)).ast));
   const { error, type } = run.check();
   if (error) throw error;
   if (type !== 'bool' && type !== 'dyn') throw new Error(`it gives ${type}, not bool`);
