@@ -7,12 +7,12 @@ import { claiming, claimTemplate, deviceClass, exactly, slice } from '../lib/dev
 import { job, pod } from '../lib/objects.ts';
 import { assigned, landed, site } from '../lib/topology/cluster.ts';
 
-const GPU = 'gpu.example.com';
+const [GPU, PAIRED] = ['gpu.example.com', 'paired.example.com'];
 
 const test = suite({
   config: {
     featureGates: { KueueDRADeviceFeasibility: true, KueueDRAIntegrationDeviceTaints: true },
-    resources: { deviceClassMappings: [{ name: 'gpus', deviceClassNames: [GPU] }] },
+    resources: { deviceClassMappings: [{ name: 'gpus', deviceClassNames: [GPU, PAIRED] }] },
   },
   // A sandbox does not usually make claims from templates.
   flags: {
@@ -48,6 +48,22 @@ test('Pods are pinned only to nodes with free devices, and kube-scheduler binds 
   await t.consistently(async () => assert.equal((await t.get(second)).spec.suspend, true));
   await t.delete(stranger);
   assert.equal(await landed(t, 'job-name=second', 1), 'c');
+});
+
+test("Pods are pinned only where their claim's constraint can be met", async ({ t }) => {
+  await site(t, { 'b/r/a': 8, 'b/r/b': 8 }, { quota: { cpu: 100, gpus: 100 } });
+  const driver = `${t.namespace}.example.com`;
+  function on(name, models) {
+    const made = slice(t, name, models, { name });
+    return { ...made, spec: { ...made.spec, allNodes: undefined, nodeName: t.name(name) } };
+  }
+  const pair = claimTemplate('pair', exactly(PAIRED, 2));
+  pair.spec.spec.devices.constraints = [{ matchAttribute: `${driver}/model` }];
+  await t.create(deviceClass(PAIRED), on('a', ['fast', 'slow']), on('b', ['slow', 'slow']), pair);
+  const made = job('paired', 'main', { cpu: 1 });
+  Object.assign(made.spec.template.spec, claiming('pair'));
+  await assigned(t, await t.create(made), 'b:1');
+  assert.equal(await landed(t, 'job-name=paired', 1), 'b');
 });
 
 // The rules of a CRD have the functions that device selectors have.

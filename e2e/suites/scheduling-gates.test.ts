@@ -5,6 +5,7 @@ import assert from 'node:assert/strict';
 
 import { suite } from '../harness/suite.ts';
 import { clusterQueue, flavor, job, kueue, localQueue, priorityClass } from '../lib/objects.ts';
+import { answer, checked, ProvisioningRequest } from '../lib/provisioning.ts';
 import { elasticJob, liveSlices, scale } from '../lib/topology/scaling.ts';
 
 const featureGates = {
@@ -12,8 +13,10 @@ const featureGates = {
   ConfigurablePreemptions: true,
   ElasticJobsViaWorkloadSlicesFlavorChangeFromZero: true,
   ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp: true,
+  WaitForPodsReadyUnscheduledTimeout: true,
 };
-const test = suite({ config: { featureGates } });
+const waitForPodsReady = { timeout: '10m', unscheduledTimeout: '10s' };
+const test = suite({ config: { featureGates, waitForPodsReady }, crds: ['provisioningrequests'] });
 
 /** The queue `main`, with these CPUs in flavors that each add a toleration of their name. */
 async function pools(t, cpus, spec?) {
@@ -49,6 +52,35 @@ test('a job moves to the preferred flavor once that is free', async ({ t }) => {
   await runOn(t, 'second', ['spot']);
   await t.complete(first);
   await runOn(t, 'second', ['reserved']);
+});
+
+test('a job gets the nodes that were provisioned for its variant, and others when it moves', async ({ t }) => {
+  const concurrentAdmissionPolicy = { migration: { mode: 'TryPreferredFlavors' } };
+  await pools(t, { reserved: 1, spot: 1 }, { concurrentAdmissionPolicy, ...(await checked(t)) });
+  await t.create(job('train', 'main', { cpu: 1 }));
+  for (const pool of ['spot', 'reserved']) {
+    const request = await t.eventually(async () => {
+      const found = (await t.list(ProvisioningRequest)).find(({ metadata }) => metadata.name.includes(t.name(pool)));
+      return found ?? assert.fail(`${pool} has no request`);
+    });
+    await answer(t, request, 'Provisioned');
+    await runOn(t, 'train', [pool]);
+    const [{ metadata }] = await t.running('job-name=train', 1);
+    assert.equal(metadata.annotations['autoscaling.x-k8s.io/consume-provisioning-request'], request.metadata.name);
+  }
+  await t.eventually(async () => assert.equal((await t.list(ProvisioningRequest)).length, 1));
+});
+
+test('a job whose Pod finds no node is evicted after the shorter timeout', async ({ t }) => {
+  await pools(t, { only: 2 });
+  const lost = await t.create(job('lost', 'main', { cpu: 1 }, { template: { nodeSelector: { absent: 'yes' } } }));
+  await t.workloadReaches(lost, 'PodsScheduled', 'False', 'WaitForScheduling');
+  const evictions = [{ reason: 'PodsReadyTimeout', underlyingCause: 'WaitForScheduling', count: 1 }];
+  await t.eventually(
+    async () => assert.deepEqual((await t.workloadOf(lost)).status.schedulingStats?.evictions, evictions),
+    30,
+  );
+  await t.workloadReaches(lost, 'QuotaReserved', 'False');
 });
 
 test('an elastic job grows in part, and from no Pods onto another flavor', async ({ t }) => {

@@ -126,7 +126,7 @@ export const kinds = {
 
   DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'Cluster', devices),
   DeviceTaintRule: kind(DeviceTaintRule, 'resource.k8s.io/v1', 'Cluster', {
-    feeds: 'devices',
+    ...devices,
     gate: 'KueueDRAIntegrationDeviceTaints',
   }),
   LimitRange: kind(LimitRange, 'v1', 'Namespaced', settings),
@@ -152,7 +152,7 @@ export const kinds = {
     writes: { always: ['create', 'delete'] },
   }),
   ResourceClaim: kind(ResourceClaim, 'resource.k8s.io/v1', 'Namespaced', {
-    feeds: 'scheduler',
+    ...settings,
     gate: 'KueueDRADeviceFeasibility',
   }),
   ResourceClaimTemplate: kind(ResourceClaimTemplate, 'resource.k8s.io/v1', 'Namespaced', devices),

@@ -4,6 +4,7 @@
 - { apiGroups: [''], resources: [events, namespaces, persistentvolumes, persistentvolumeclaims], verbs: [list] }
 - { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch] }
 - { apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaimtemplates, resourceslices], verbs: [list] }
+- { apiGroups: [resource.k8s.io], resources: [devicetaintrules, resourceclaims], verbs: [list] }
 - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list] }
 - { apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create] }
 - { apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create] }

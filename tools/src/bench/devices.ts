@@ -1,8 +1,9 @@
 // The core alone, charging for devices.
 import assert from 'node:assert/strict';
-import { defaultConfiguration, DeviceClass, ResourceClaimTemplate, ResourceSlice } from '@sluice/api';
-import { DeviceCharger, setIn, type DeviceObject, type Scheduler } from '@sluice/core/internal';
+import { defaultConfiguration, DeviceClass, kinds, ResourceClaimTemplate, ResourceSlice } from '@sluice/api';
+import { DeviceCharger, setIn, type Decision, type DeviceObject, type Scheduler } from '@sluice/core/internal';
 import { milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
+import { GPU, node, RACK, SETTINGS } from './nodes.ts';
 import { addQueue, newScheduler, NOW, workload } from './objects.ts';
 
 const DRIVER = 'gpu.example.com';
@@ -36,12 +37,12 @@ export function claimTemplate(name: string, expressions: readonly string[], coun
   return ResourceClaimTemplate.parse({ apiVersion, kind: 'ResourceClaimTemplate', metadata, spec });
 }
 
-export function slice(node: number, size = PER_NODE): ResourceSlice {
+export function slice(host: number, size = PER_NODE): ResourceSlice {
   const devices = Array.from({ length: size }, (_, index) => ({
     name: `gpu-${index}`,
     attributes: {
-      model: { string: `model-${node % 10}` },
-      uuid: { string: `GPU-${node}-${index}` },
+      model: { string: `model-${host % 10}` },
+      uuid: { string: `GPU-${host}-${index}` },
       index: { int: index },
       architecture: { string: 'example' },
       driverVersion: { version: '570.86.15' },
@@ -49,8 +50,8 @@ export function slice(node: number, size = PER_NODE): ResourceSlice {
     },
     capacity: { memory: { value: '80Gi' } },
   }));
-  const spec = { driver: DRIVER, pool: { name: `node-${node}`, generation: 1, resourceSliceCount: 1 }, devices };
-  return ResourceSlice.parse({ apiVersion, kind: 'ResourceSlice', metadata: { name: `node-${node}` }, spec });
+  const spec = { driver: DRIVER, pool: { name: `node-${host}`, generation: 1, resourceSliceCount: 1 }, devices };
+  return ResourceSlice.parse({ apiVersion, kind: 'ResourceSlice', metadata: { name: `node-${host}` }, spec });
 }
 
 /** A cluster of 10,000 devices, whose class has a selector of its own. */
@@ -63,7 +64,7 @@ class Site {
     this.scheduler.chargeWith(this.#charger);
     addQueue(this.scheduler, 'main', 0);
     this.put(deviceClass());
-    for (let node = 0; node < NODES; node++) this.put(slice(node));
+    for (let host = 0; host < NODES; host++) this.put(slice(host));
   }
 
   put(object: DeviceObject): void {
@@ -81,6 +82,39 @@ class Site {
     }
     return !this.scheduler.standingOf(`bench/job-train-${this.#workloads - 1}`)!.uncharged;
   }
+}
+
+/** The longest call of `cycle`, the first in a process included, while Workloads with ten new requests come at once. */
+function longestCycle(nodes: number): string {
+  const settings = {
+    featureGates: { KueueDRADeviceFeasibility: true },
+    resources: { deviceClassMappings: [{ name: GPU, deviceClassNames: [DRIVER] }] },
+  };
+  const [scheduler, charger] = [newScheduler(settings), new DeviceCharger(defaultConfiguration(settings))];
+  scheduler.chargeWith(charger);
+  for (const object of SETTINGS) scheduler.upsert(kinds[object.kind as 'Topology'].schema.parse(object), NOW);
+  charger.set(deviceClass(), true);
+  for (let index = 0; index < nodes; index++) {
+    scheduler.upsert(node(index), NOW);
+    charger.set(setIn(slice(index), ['spec', 'nodeName'], node(index).metadata.name), true);
+  }
+  const constraints = [{ matchAttribute: `${DRIVER}/model` }];
+  for (let model = 0; model < 10; model++) {
+    const template = claimTemplate(`claim-${model}`, [`${OWN}.model != "model-${model}"`], 8);
+    charger.set(setIn(template, ['spec', 'spec', 'devices', 'constraints'], constraints), true);
+    const podSet = { name: 'main', count: 16, topologyRequest: { required: RACK } };
+    const resourceClaims = [{ name: 'gpu', resourceClaimTemplateName: `claim-${model}` }];
+    const podSets = [{ ...podSet, template: { spec: { containers: [{ name: 'main' }], resourceClaims } } }];
+    scheduler.upsert(setIn(workload(model, 'gpu', 1), ['spec', 'podSets'], podSets), NOW);
+  }
+  let [longest, admitted] = [0, 0];
+  for (let decisions: Decision[] | undefined = []; decisions; admitted += decisions?.length ?? 0)
+    longest = Math.max(
+      longest,
+      timeOf(() => (decisions = scheduler.cycle(NOW))),
+    );
+  assert.equal(admitted, 10);
+  return milliseconds(longest);
 }
 
 function run(): Record<string, string> {
@@ -113,4 +147,9 @@ function run(): Record<string, string> {
 
 export const deviceBenchmarks: readonly Benchmark[] = [
   { name: 'devices', about: `selectors over ${whole(NODES * PER_NODE)} devices; the median of five`, run },
+  {
+    name: 'device-placement',
+    about: 'ten new requests with constraints, on 5,000 nodes of 8 devices',
+    run: () => ({ 'longest cycle': longestCycle(5000) }),
+  },
 ];

@@ -26,12 +26,30 @@ const ExactDeviceRequest = z.object({
 export type ExactDeviceRequest = z.infer<typeof ExactDeviceRequest>;
 
 const requests = z
-  .array(z.object({ exactly: ExactDeviceRequest.optional(), firstAvailable: z.array(ExactDeviceRequest).optional() }))
+  .array(
+    z.object({
+      name: z.string().optional(),
+      exactly: ExactDeviceRequest.optional(),
+      firstAvailable: z.array(ExactDeviceRequest).optional(),
+    }),
+  )
+  .nullish();
+
+const constraints = z
+  .array(
+    z.object({
+      requests: z.array(z.string()).nullish(),
+      matchAttribute: z.string().optional(),
+      distinctAttribute: z.string().optional(),
+    }),
+  )
   .nullish();
 
 export const ResourceClaimTemplate = KubeObject.extend({
   kind: z.literal('ResourceClaimTemplate'),
-  spec: z.object({ spec: z.object({ devices: z.object({ requests }).prefault({}) }).prefault({}) }).prefault({}),
+  spec: z
+    .object({ spec: z.object({ devices: z.object({ requests, constraints }).prefault({}) }).prefault({}) })
+    .prefault({}),
 });
 export type ResourceClaimTemplate = z.infer<typeof ResourceClaimTemplate>;
 
@@ -97,8 +115,13 @@ export type DeviceTaintRule = z.infer<typeof DeviceTaintRule>;
 
 const results = z.array(deviceId.extend({ adminAccess: z.boolean().nullish() })).nullish();
 
+/** The annotation of a claim that kube-scheduler has made for a Pod's extended resources. */
+export const EXTENDED_RESOURCE_CLAIM = 'resource.kubernetes.io/extended-resource-claim';
+
 export const ResourceClaim = KubeObject.extend({
   kind: z.literal('ResourceClaim'),
+  // None of it is read, and a driver's parameters may be secret.
+  spec: optionalObject({}),
   status: optionalObject({
     allocation: optionalObject({ devices: optionalObject({ results }) }),
     reservedFor: z.array(z.object({ resource: z.string(), name: z.string() })).optional(),

@@ -1,5 +1,5 @@
 // A copy of what the manager of a cluster sees.
-import { allKinds, keyOf, kinds, kindsFeeding, parseStored, PODS_NOT_ENDED, type KubeObject } from '@sluice/api';
+import { allKinds, keyOf, kinds, parseStored, PODS_NOT_ENDED, type KubeObject } from '@sluice/api';
 import { getIn, type Kind } from '@sluice/core';
 import { ApiError, hasStatus, isServed, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
@@ -7,9 +7,10 @@ import { findInstalled, listManagers } from '../cluster/managers.ts';
 import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
 import { warn } from '../terminal/text.ts';
 
-const SETTINGS = allKinds.filter(
-  ({ snapshot, kind }) => snapshot && kind !== 'Workload' && kind !== 'PreemptionConfig',
-);
+const SETTINGS = allKinds.filter(({ snapshot, kind }) => snapshot && kind !== 'Workload');
+/** Which of these matter is known only once the Configuration has been read. */
+const isGated = ({ gate }: (typeof SETTINGS)[number]): boolean =>
+  gate !== undefined && gate !== 'TopologyAwareScheduling';
 const BOUND = { fieldSelector: `spec.nodeName!=,${PODS_NOT_ENDED}` };
 
 export interface LiveState extends ClusterState {
@@ -49,7 +50,7 @@ export async function readSettings(
     kind.snapshot === 'required' ? listParsed(client, kind, kind === kinds.Pod ? BOUND : {}) : ifAllowed(kind);
   const [found, ...lists] = await Promise.all([
     readConfigSource(configFile).then(async (given) => given ?? findConfiguration(client)),
-    ...SETTINGS.filter(({ onDemand, feeds }) => !onDemand && feeds !== 'devices').map(read),
+    ...SETTINGS.filter((kind) => !kind.onDemand && !isGated(kind)).map(read),
     ...alsoRead.map(ifAllowed),
   ]);
   const objects = lists.flat();
@@ -58,11 +59,8 @@ export async function readSettings(
   }
   const configSource = found ?? inferred(objects);
   const configuration = configurationOf(configSource);
-  const ofDevices = [...kindsFeeding('devices'), kinds.ResourceClaim];
-  lists.push(
-    ...(await Promise.all(ofDevices.filter(({ gate }) => gate && configuration.featureGates[gate]).map(read))),
-  );
-  if (configuration.featureGates.ConfigurablePreemptions) lists.push(await ifAllowed(kinds.PreemptionConfig));
+  const enabled = SETTINGS.filter(isGated).filter(({ gate }) => gate && configuration.featureGates[gate]);
+  lists.push(...(await Promise.all(enabled.map(read))));
   if (forbidden.length > 0)
     warn(`You may not list ${forbidden.sort().join(', ')}, so the answer assumes that they do not matter.`);
   return { configSource, configuration, objects: lists.flat(), now: Date.now(), forbidden };

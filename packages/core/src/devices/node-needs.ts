@@ -4,8 +4,9 @@ import type { ExactDeviceRequest, ResourceClaimTemplate } from '@sluice/api';
 import { addTo, type Amounts } from '../base/amounts.ts';
 import type { DeviceSupply } from '../scheduler/topology/nodes/devices.ts';
 import type { ClaimContext } from './claims.ts';
+import { GROUPING_STEPS } from './constraints.ts';
 import type { Found } from './search.ts';
-import { OFFER_STEPS, type Alternative, type SupplySpec } from './supply.ts';
+import { OFFER_STEPS, type Alternative, type SuppliedRequest, type SupplySpec } from './supply.ts';
 import type { Steps } from './tasks.ts';
 
 type Selectors = ExactDeviceRequest['selectors'];
@@ -13,18 +14,53 @@ type Selectors = ExactDeviceRequest['selectors'];
 /** One of these is allocated. A request that is `exactly` has no other. */
 type Alternatives = readonly [ExactDeviceRequest, ...ExactDeviceRequest[]];
 
+type Claim = ResourceClaimTemplate['spec']['spec']['devices'];
+
 export function* needsOfTemplate({ spec }: ResourceClaimTemplate, context: ClaimContext): Steps<Amounts> {
   const needs = new Map<string, bigint>();
-  for (const [index, { exactly, firstAvailable = [] }] of (spec.spec.devices.requests ?? []).entries()) {
-    const [first, ...others] = exactly ? [exactly] : firstAvailable;
-    if (!first) continue;
-    const requests: Alternatives = [first, ...others];
+  const { requests: all, constraints } = spec.spec.devices;
+  for (const [index, request] of (all ?? []).entries()) {
+    const requests = alternativesOf(request);
+    if (!requests) continue;
     const path = `spec.spec.devices.requests[${index}]`;
     const resource = resourceOf(requests);
     const wider = yield* publish(resource, 'matching', requests, path, context);
-    for (const name of [resource, ...wider]) addTo(needs, name, BigInt(countOf(first)));
+    for (const name of [resource, ...wider]) addTo(needs, name, BigInt(countOf(requests[0])));
+  }
+  for (const [index, constraint] of (constraints ?? []).entries()) {
+    const supply = supplyUnder(constraint, all ?? [], context);
+    if (!supply) continue;
+    yield* update(supply, `spec.spec.devices.constraints[${index}]`, context);
+    needs.set(supply.resource, 1n);
   }
   return needs;
+}
+
+function alternativesOf({
+  exactly,
+  firstAvailable = [],
+}: NonNullable<Claim['requests']>[number]): Alternatives | undefined {
+  const [first, ...others] = exactly ? [exactly] : firstAvailable;
+  return first && [first, ...others];
+}
+
+/** A constraint on one alternative alone is left out, since kube-scheduler may choose another. */
+function supplyUnder(
+  { requests: names, matchAttribute, distinctAttribute }: NonNullable<Claim['constraints']>[number],
+  all: NonNullable<Claim['requests']>,
+  context: ClaimContext,
+): SupplySpec | undefined {
+  const attribute = matchAttribute ?? distinctAttribute;
+  const covered = all.filter((request) => !names?.length || names.includes(request.name ?? '')).map(alternativesOf);
+  const requests = covered.filter((alternatives) => alternatives !== undefined);
+  if (!attribute || requests.length === 0) return undefined;
+  const name = `hardware with ${matchAttribute ? 'equal' : 'distinct'} ${attribute}`;
+  return {
+    resource: `${name} (claim ${digestOf(requests)})`,
+    role: 'matching',
+    requests: requests.map((each) => ({ ...suppliedFor(each, context), unit: Math.min(...each.map(countOf)) })),
+    constraint: { attribute, isDistinct: !matchAttribute },
+  };
 }
 
 /** What one device of an extended resource takes, besides that resource itself. */
@@ -43,8 +79,21 @@ function resourceOf(requests: Alternatives): string {
   const name = `DeviceClass ${[...new Set(requests.map(({ deviceClassName }) => deviceClassName))].join(' or ')}`;
   const [{ selectors, tolerations, capacity, adminAccess }, other] = requests;
   if (!other && !selectors?.length && !tolerations?.length && !capacity && !adminAccess) return name;
-  const details = JSON.stringify(other ? requests : [selectors, tolerations, capacity, adminAccess]);
-  return `${name} (request ${createHash('sha256').update(details).digest('hex').slice(0, 10)})`;
+  return `${name} (request ${digestOf(other ? requests : [selectors, tolerations, capacity, adminAccess])})`;
+}
+
+const digestOf = (details: unknown): string =>
+  createHash('sha256').update(JSON.stringify(details)).digest('hex').slice(0, 10);
+
+function suppliedFor(requests: Alternatives, { reader, features }: ClaimContext): SuppliedRequest {
+  const [first] = requests;
+  const alternatives = requests.flatMap(({ deviceClassName, selectors, tolerations = [], capacity }): Alternative[] => {
+    const deviceClass = reader.deviceClass(deviceClassName);
+    if (!deviceClass) return [];
+    const query = { expressions: [...expressionsOf(deviceClass.spec.selectors), ...expressionsOf(selectors)] };
+    return [{ query, tolerations: features.taints ? tolerations : undefined, capacity: capacity?.requests }];
+  });
+  return { alternatives, unit: requests.length > 1 ? countOf(first) : undefined, isShared: first.adminAccess };
 }
 
 /** Brings the supply of a request up to date, and those of its class and driver. Returns the names of the latter. */
@@ -55,16 +104,9 @@ function* publish(
   path: string,
   context: ClaimContext,
 ): Steps<string[]> {
-  const { reader, features } = context;
+  const { reader } = context;
   const [first] = requests;
-  const alternatives = requests.flatMap(({ deviceClassName, selectors, tolerations = [], capacity }): Alternative[] => {
-    const deviceClass = reader.deviceClass(deviceClassName);
-    if (!deviceClass) return [];
-    const query = { expressions: [...expressionsOf(deviceClass.spec.selectors), ...expressionsOf(selectors)] };
-    return [{ query, tolerations: features.taints ? tolerations : undefined, capacity: capacity?.requests }];
-  });
-  const unit = requests.length > 1 ? countOf(first) : undefined;
-  const { pools } = yield* update({ resource, role, alternatives, unit, isShared: first.adminAccess }, path, context);
+  const { pools } = yield* update({ resource, role, requests: [suppliedFor(requests, context)] }, path, context);
   if (first.adminAccess) return [];
 
   const wider = new Map<string, Alternative['query']>();
@@ -76,7 +118,7 @@ function* publish(
   const [driver, another] = driversOf(pools);
   if (driver && !another) wider.set(`driver ${driver} in all`, { driver, expressions: [] });
   for (const [name, query] of wider)
-    yield* update({ resource: name, role: 'wider', alternatives: [{ query }] }, path, context);
+    yield* update({ resource: name, role: 'wider', requests: [{ alternatives: [{ query }] }] }, path, context);
   return [...wider.keys()];
 }
 
@@ -90,18 +132,23 @@ function driversOf(pools: DeviceSupply['pools']): ReadonlySet<string> {
 
 function* update(spec: SupplySpec, path: string, { reader, count }: ClaimContext): Steps<DeviceSupply> {
   const supply = reader.supply(spec);
-  const results: Found[] = [];
-  for (const { query } of spec.alternatives) {
-    yield OFFER_STEPS + query.expressions.join().length;
-    const search = reader.search(query);
-    const found = yield* search.find();
-    count(path, found.steps, search);
-    results.push(found);
+  const results: Found[][] = [];
+  for (const { alternatives } of spec.requests) {
+    const own: Found[] = [];
+    results.push(own);
+    for (const { query } of alternatives) {
+      yield OFFER_STEPS + query.expressions.join().length;
+      const search = reader.search(query);
+      const found = yield* search.find();
+      count(path, found.steps, search);
+      own.push(found);
+    }
   }
+  const perDevice = OFFER_STEPS + (spec.constraint ? GROUPING_STEPS : 0);
   // Each supply is also kept for every node, which costs about as much as compiling a selector.
   count(
     path,
-    results.reduce((sum, { devices }) => sum + OFFER_STEPS * devices.length, 2000),
+    results.flat().reduce((sum, { devices }) => sum + perDevice * devices.length, 2000),
     supply,
   );
   yield* supply.update(results, reader.taintRules());

@@ -96,6 +96,131 @@ test.each([
   expect(fateIn(site(pools), 'w', count, requests)).toBe(expected);
 });
 
+describe('a constraint', () => {
+  const NUMA = 'example.com/numa';
+  const on = (numa, model = 'A', rest = {}) => ({
+    attributes: { model: { string: model }, [NUMA]: Array.isArray(numa) ? { ints: numa } : { int: numa } },
+    ...rest,
+  });
+  const [equal, distinct] = [{ matchAttribute: NUMA }, { distinctAttribute: NUMA }];
+  const pair = [
+    { name: 'x', ...exactly('gpu', 1, selecting(isModel('A'))) },
+    { name: 'y', ...exactly('big', 1) },
+  ];
+  const apart = (name, devices) => pool(`${name}-other`, devices, { nodeName: name });
+  const shared = { allowMultipleAllocations: true };
+
+  function fateUnder(cluster, count, requests, constraint) {
+    const made = claimTemplate('c', ...requests);
+    cluster.apply({ ...made, spec: { spec: { devices: { requests, constraints: [constraint] } } } });
+    const resourceClaims = [{ name: 'c', resourceClaimTemplateName: 'c' }];
+    cluster.apply(workload('w', 'main', [podSet(count, undefined, { resourceClaims })]));
+    return fateOf(cluster, 'w');
+  }
+
+  test.each([
+    ['finds equal values', [pool('a', [on(0), on(1)]), pool('b', [on(1), on(1)])], 1, gpus(2), equal, 'b:1'],
+    ['needs the attribute', [pool('a', ['A', 'A'])], 1, gpus(2), equal, 'waits'],
+    [
+      'counts whole claims',
+      [
+        pool(
+          'a',
+          [0, 0, 0, 1, 1, 1].map((n) => on(n)),
+        ),
+      ],
+      3,
+      gpus(2),
+      equal,
+      'waits',
+    ],
+    [
+      'has room for each claim',
+      [
+        pool(
+          'a',
+          [0, 0, 0, 1, 1, 1].map((n) => on(n)),
+        ),
+      ],
+      2,
+      gpus(2),
+      equal,
+      'a:2',
+    ],
+    [
+      'spans pools',
+      [pool('a', [on(0), on(1, 'B')]), pool('b', [on(1)]), apart('b', [on(1, 'B')])],
+      1,
+      pair,
+      equal,
+      'b:1',
+    ],
+    ['is only on the requests named', [pool('a', [on(0), on(1, 'B')])], 1, pair, { ...equal, requests: ['y'] }, 'a:1'],
+    ['matches lists that share a value', [pool('b', [on([0, 1]), on([1, 2])])], 1, gpus(2), equal, 'b:1'],
+    ['lets a device be shared', [pool('b', [on(0), on(0), on(0, 'B', shared)])], 2, pair, equal, 'b:2'],
+    [
+      'skips devices that all nodes reach',
+      [pool('fabric', [on(0), on(0)], { allNodes: true })],
+      1,
+      gpus(2),
+      equal,
+      'a:1',
+    ],
+    ['finds distinct values', [pool('a', [on(0), on(0)]), pool('b', [on(0), on(1)])], 1, gpus(2), distinct, 'b:1'],
+    [
+      'counts distinct claims',
+      [
+        pool(
+          'a',
+          [0, 0, 0, 1].map((n) => on(n)),
+        ),
+      ],
+      2,
+      gpus(2),
+      distinct,
+      'waits',
+    ],
+    [
+      'has room for each distinct claim',
+      [
+        pool(
+          'a',
+          [0, 0, 1, 2].map((n) => on(n)),
+        ),
+      ],
+      2,
+      gpus(2),
+      distinct,
+      'a:2',
+    ],
+  ])('%s', (_, pools, count, requests, constraint, expected) => {
+    expect(fateUnder(site(pools), count, requests, constraint)).toBe(expected);
+  });
+
+  test('is named where no node meets it, and is met when devices change', () => {
+    const cluster = site([pool('b', [on(0), on(1)])]);
+    expect(fateUnder(cluster, 1, gpus(2), equal)).toBe('waits');
+    expect(cluster.why('w').message).toContain(`too little hardware with equal ${NUMA}`);
+    expect(fateOf(cluster.apply(pool('b', [on(1), on(1)])), 'w')).toBe('b:1');
+  });
+});
+
+test('many devices are counted over several cycles, and nothing is placed until all are', () => {
+  const names = Array.from({ length: 1500 }, (_, index) => `n${index}`);
+  const hosts = Object.fromEntries(names.map((name) => [`b/r/${name}`, 1]));
+  const cluster = site(
+    names.map((name) => pool(name, ['A'])),
+    { hosts },
+  );
+  const resourceClaims = [{ name: 'c', resourceClaimTemplateName: 'c' }];
+  cluster.settle();
+  cluster.apply(claimTemplate('c', ...gpus(1)), workload('w', 'main', [podSet(1, undefined, { resourceClaims })]));
+  const { attempts } = cluster.scheduler;
+  for (let cycles = 0; cycles < 3; cycles++) expect(cluster.scheduler.cycle(cluster.now)).toEqual([]);
+  expect(cluster.scheduler.attempts).toBe(attempts);
+  expect(fateOf(cluster, 'w')).toBe('n0:1');
+});
+
 test('nothing is checked without the gate, or without a topology', () => {
   const gates = { KueueDRADeviceFeasibility: false, KueueDRAIntegrationDeviceTaints: false };
   expect(fateIn(site([pool('b', ['A'])], { gates }), 'w', 1, gpus(1))).toBe('a:1');

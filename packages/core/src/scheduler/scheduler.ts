@@ -57,6 +57,7 @@ export class Scheduler {
     const state: CycleState = {
       options,
       policies: cache.policies,
+      queues: cache.queueCache.queues,
       changeLog: cache.changeLog,
       claims: cache.claims,
       steps: cache.steps,
@@ -66,7 +67,7 @@ export class Scheduler {
     };
     this.#options = options;
     this.#cache = cache;
-    this.#trees = new RoundRobin(state, cache.queueCache.queues);
+    this.#trees = new RoundRobin(state);
   }
 
   /** Takes the newest stored version of an object. */
@@ -97,6 +98,7 @@ export class Scheduler {
   cycle(now: number): Decision[] | undefined {
     this.#cache.advance(now);
     this.#cache.settle();
+    if (this.#cache.syncDevices()) return [];
     if (this.#cache.topologySync.runSecondPass(now, this.#nodeRulesFor)) return [];
     if (this.#cache.catchUp()) return [];
     decideExtensions(this.#cache.index, this.#cache.policies, now);

@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { kinds, parseStored } from '@sluice/api';
+import { defaultConfiguration, kinds, parseStored } from '@sluice/api';
 import { expect, test } from 'vitest';
+import { DRIVER, claimTemplate, deviceClass, exactly, slice } from '../../../core/test/devices.ts';
+import { nodes, podSet as podSetOf, podSpec, tasFlavor, topology } from '../../../core/test/topology.ts';
 import { flavor, NOW, pods, queue, stateOf, workload } from '../../test/states.ts';
 import { explain, isSnapshot, parseSnapshot, snapshotLines, snapshotOf } from '../index.ts';
+import { Model } from '../model/model.ts';
 
 const SECRET = 'hunter2';
 
@@ -117,4 +120,45 @@ test('a snapshot keeps what rules nodes out: volumes, host ports and anti-affini
   expect(JSON.stringify(explain({ ...placed, objects }, 'default/waits'))).toContain(
     '1 by Pod anti-affinity, 1 by a bound volume, 1 by a host port',
   );
+});
+
+const ofDevices = (kind, rest) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name: 'x' }, ...rest });
+const results = [{ driver: DRIVER, pool: 'n', device: 'A' }];
+const claim = ofDevices('ResourceClaim', {
+  spec: { devices: { config: [{ opaque: { parameters: SECRET } }] } },
+  status: { allocation: { devices: { results } }, reservedFor: [{ resource: 'pods', name: 'p' }] },
+});
+const taintRule = ofDevices('DeviceTaintRule', {
+  spec: { deviceSelector: {}, taint: { key: 'k', effect: 'NoSchedule' } },
+});
+
+test.each([
+  ['free', [], true],
+  ["held by a Pod's claim", [claim], false],
+  ['tainted by a rule', [taintRule], false],
+])('a snapshot knows that the only device is %s', (_, more, starts) => {
+  const configuration = defaultConfiguration({
+    featureGates: { KueueDRADeviceFeasibility: true, KueueDRAIntegrationDeviceTaints: true },
+    resources: { deviceClassMappings: [{ name: 'gpus', deviceClassNames: ['gpu'] }] },
+  });
+  const published = slice('n', ['A']);
+  const objects = [
+    [topology(), tasFlavor(), nodes({ 'b/r/n': 8 }), queue('a', { tas: { cpu: 8, gpus: 8 } })],
+    [
+      deviceClass('gpu'),
+      claimTemplate('one', exactly('gpu', 1)),
+      { ...published, spec: { ...published.spec, nodeName: 'n' } },
+    ],
+    [{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p' }, spec: podSpec({}, { nodeName: 'n' }) }, more],
+    workload('w', 'a', [podSetOf(1, undefined, { resourceClaims: [{ name: 'c', resourceClaimTemplateName: 'one' }] })]),
+  ]
+    .flat(2)
+    .map(({ metadata, ...rest }) => {
+      const { schema, namespaced } = kinds[rest.kind];
+      return schema.parse({ ...rest, metadata: { ...(namespaced && { namespace: 'default' }), ...metadata } });
+    });
+  const saved = [...snapshotLines(snapshotOf(objects, NOW))].join('');
+  expect(saved).not.toContain(SECRET);
+  const model = new Model({ configuration, now: NOW, objects: parseSnapshot(saved, 'snapshot.json').objects });
+  expect(model.settle().length > 0).toBe(starts);
 });

@@ -1,4 +1,4 @@
-import { kinds, timestamp } from '@sluice/api';
+import { EXTENDED_RESOURCE_CLAIM, kinds, timestamp } from '@sluice/api';
 import type { KubeObject, ObjectMeta, Workload } from '@sluice/api';
 import { placeablePodSets, setIn, trimClaim, trimNode, trimPod, trimVolume, unlessEmpty } from '@sluice/core/internal';
 import { z } from 'zod';
@@ -64,7 +64,7 @@ export function snapshotOf(
 
 function plainMetadata(metadata: ObjectMeta): ObjectMeta {
   const { name, namespace, uid, creationTimestamp, deletionTimestamp, labels, ownerReferences } = metadata;
-  const annotations = only(metadata.annotations, (key) => READ_KEY.test(key));
+  const annotations = only(metadata.annotations, (key) => READ_KEY.test(key) || key === EXTENDED_RESOURCE_CLAIM);
   return { name, namespace, uid, creationTimestamp, deletionTimestamp, labels, annotations, ownerReferences };
 }
 

@@ -21,13 +21,14 @@ export class AllocationCache {
     this.#capacity = capacity;
   }
 
-  /** The claim takes what it can from its victims, and the rest from what is free. */
+  /** The claim takes what it can from its victims, and the rest from what is free. One of another tree gives only nodes. */
   addClaim(claim: Claim): void {
     const { preemptor, queue, assignment } = claim;
     const needed = holdingsOf(assignment.request, assignment.topology?.taken ?? []);
     // Quota that a victim frees in the preemptor's own queue counts against that queue's limits too, so it is taken first.
     for (const victim of [...claim.leaving.keys()].sort((a, b) => trueFirst(a.queue === queue, b.queue === queue))) {
-      const held = holdingsOf(victim.allocation?.charges ?? [], plannedNodesOf(victim, this.#capacity));
+      const charges = victim.allocation?.queue.tree === queue.tree ? victim.allocation.charges : [];
+      const held = holdingsOf(charges, plannedNodesOf(victim, this.#capacity));
       claim.leaving.set(victim, take(needed, held));
       (victim.claimedBy ??= new Set()).add(claim);
       this.#sync(victim);

@@ -141,13 +141,18 @@ export class Cache {
     this.queueCache.settle();
     const { size } = this.index.outdated;
     if (size > 0 && size <= REINDEXED_AT_ONCE) this.workloadCache.catchUp(size);
-    this.#syncDevices();
     this.topology.settle();
     for (const policy of this.policies.settle) policy.settle();
   }
 
+  /** Counts some of the devices that have changed as resources of their nodes. Returns whether there were any. */
+  syncDevices(): boolean {
+    return this.topology.capacity.devices.catchUp(this.workloadCache.shapes.charger?.supplies);
+  }
+
   /** Does a part of what was too much for `settle`. Returns whether it must be called again before a decision. */
   catchUp(): boolean {
+    if (this.syncDevices()) return true;
     if (this.index.outdated.size === 0) return this.policies.catchUp.some((policy) => policy.catchUp());
     this.workloadCache.catchUp(REINDEXED_AT_ONCE);
     return true;
@@ -160,7 +165,6 @@ export class Cache {
     this.changeLog.fireTimers(now);
     if (this.policies.beforeCycle.filter((policy) => policy.beforeCycle(now)).length > 0)
       this.queueCache.updateSettings();
-    this.#syncDevices();
     this.topologySync.requeueAffected(now);
   }
 
@@ -180,10 +184,6 @@ export class Cache {
   /** A variant counts only while it competes in the place of its parent. */
   #counts(workload: Workload): boolean {
     return !variantOf(workload) || (this.#options.variants === true && !isHandedOver(workload));
-  }
-
-  #syncDevices(): void {
-    this.topology.capacity.devices.setSupplies(this.workloadCache.shapes.charger?.supplies);
   }
 
   #setWorkload(object: Workload, exists: boolean, now: number): void {

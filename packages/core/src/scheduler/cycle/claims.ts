@@ -64,8 +64,12 @@ function revalidate(
   const again = chosenFlavors && nominateAt(after, [], (info) => counts[podSetInfos.indexOf(info)] ?? 0);
   const topology = again?.assignment?.topology;
   const isSame = again?.assignment && !again.verdict && sameCharges(again.assignment.request, assignment.request);
-  if (!isSame || held.some((quota) => quota.queue.tree !== queue.tree) || !topology !== !assignment.topology)
-    return { kind: 'end' };
+  const hasLostQuota = leaving
+    .entries()
+    .some(
+      ([victim, taken]) => queueOf(victim).tree !== queue.tree && taken.keys().some((key) => typeof key !== 'string'),
+    );
+  if (!isSame || hasLostQuota || !topology !== !assignment.topology) return { kind: 'end' };
   return topology && { kind: 'move', topology };
 }
 

@@ -35,6 +35,7 @@ import { explainUntried, setVerdict } from './verdicts.ts';
 export interface CycleState {
   readonly options: SchedulerOptions;
   readonly policies: Policies;
+  readonly queues: ReadonlyMap<string, ClusterQueueState>;
   readonly changeLog: ChangeLog;
   readonly claims: Claims;
   readonly steps: Steps;
@@ -145,7 +146,9 @@ export class TreeScheduler {
   }
 
   *#recoverClaims(tree: TreeState): Pausable {
-    for (const head of preemptorsOfUnclaimed(tree, this.#attemptFor)) {
+    const { options, queues } = this.#state;
+    const contending = options.preemptionRules ? queues.values() : tree.queues;
+    for (const head of preemptorsOfUnclaimed(tree, contending, this.#attemptFor)) {
       if (head) this.#preempt(head);
       if (this.#shouldPause) yield;
     }

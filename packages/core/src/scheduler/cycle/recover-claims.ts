@@ -18,13 +18,15 @@ const claimOrder = (a: Head, b: Head): number =>
 /** Yields each preemptor for such victims, to be given its claim at once, and undefined wherever the caller may pause. */
 export function* preemptorsOfUnclaimed(
   tree: TreeState,
+  all: Iterable<ClusterQueueState>,
   attemptFor: AttemptFor,
 ): Generator<Head | undefined, void, void> {
   const victims = [...tree.unclaimed];
   tree.unclaimed.clear();
+  const reaches = (queue: ClusterQueueState): boolean => queue.tree === tree || queue.preemptsAnywhere;
   const headOf = (workload: WorkloadInfo): Head | undefined => {
     const { queue, eqClass } = workload;
-    if (!eqClass || queue?.tree !== tree || !queue.isActive) return undefined;
+    if (!eqClass || !queue?.isActive || !reaches(queue)) return undefined;
     const attempt = attemptFor(workload, queue);
     if (attempt.now < workload.fullSearchAt) return undefined;
     const { assignment, ...nomination } = nominateExhaustively(attempt);
@@ -34,7 +36,7 @@ export function* preemptorsOfUnclaimed(
   };
 
   const heads: Head[] = [];
-  for (const queue of tree.queues.filter(({ mayPreempt }) => mayPreempt)) {
+  for (const queue of [...all].filter((each) => each.mayPreempt && reaches(each))) {
     for (const workload of contendersIn(queue)) {
       if (!victims.some(isUnclaimedVictim)) return;
       const head = headOf(workload);

@@ -20,13 +20,11 @@ export class RoundRobin {
   /** No cycle runs on a tree that has one of these ClusterQueues. */
   readonly held = new Set<string>();
   readonly #state: CycleState;
-  readonly #queues: ReadonlyMap<string, ClusterQueueState>;
   /** The trees that need more cycles, in the order of their turns. With `blockAdmission` all compete, under `undefined`. */
   readonly #turns = new Map<TreeState | undefined, TreeScheduler>();
 
-  constructor(state: CycleState, queues: ReadonlyMap<string, ClusterQueueState>) {
+  constructor(state: CycleState) {
     this.#state = state;
-    this.#queues = queues;
   }
 
   /** Runs one cycle. Returns nothing once no tree needs one. */
@@ -43,7 +41,7 @@ export class RoundRobin {
       if (decisions) this.#turns.set(tree, scheduler);
       return decisions ?? [];
     } catch (error) {
-      throw new CycleError(tree?.queues ?? [...this.#queues.values()], error);
+      throw new CycleError(tree?.queues ?? [...this.#state.queues.values()], error);
     }
   }
 
@@ -51,7 +49,11 @@ export class RoundRobin {
     const { dirty } = this.#state.changeLog;
     if (dirty.size === 0) return;
     if (this.#state.options.blockAdmission) this.#addAll();
-    else for (const { tree } of dirty) this.#add(tree);
+    else {
+      // Victims are claimed first, or another tree could take the nodes that some of them have freed.
+      for (const { tree } of dirty) if (tree.unclaimed.size > 0) this.#add(tree);
+      for (const { tree } of dirty) this.#add(tree);
+    }
     dirty.clear();
   }
 
@@ -63,7 +65,9 @@ export class RoundRobin {
 
   /** One Workload at a time gets quota in the whole cluster, so all queues compete. */
   #addAll(): void {
-    const trees = [...new Set(this.#queues.values().map(({ tree }) => tree))].filter((tree) => !this.#isHeld(tree));
+    const trees = [...new Set(this.#state.queues.values().map(({ tree }) => tree))].filter(
+      (tree) => !this.#isHeld(tree),
+    );
     const known = this.#turns.get(undefined);
     if (known?.isAbout(trees)) known.isDirty = true;
     else this.#turns.set(undefined, new TreeScheduler(trees, this.#state));

@@ -118,6 +118,18 @@ export class ClusterQueueState {
     return withinClusterQueue !== 'Never' || reclaimWithinCohort !== 'Never' || this.preemptionConfig !== undefined;
   }
 
+  /** Whether a rule of its PreemptionConfig may take the nodes of Workloads in other cohort trees. */
+  get preemptsAnywhere(): boolean {
+    const rules = this.topologies.size > 0 ? this.preemptionConfig?.spec.rules : undefined;
+    return rules?.some((rule) => rule.candidateSelectors?.some(({ scope }) => scope === 'AnyClusterQueue')) ?? false;
+  }
+
+  /** Of all queues, those whose Workloads one of its own could preempt. Another tree's free nodes, and no quota. */
+  reachAmong(all: ReadonlyMap<string, ClusterQueueState>): readonly ClusterQueueState[] {
+    if (!this.preemptsAnywhere) return this.peers;
+    return [...all.values().filter(({ tree, topologies }) => tree === this.tree || topologies.size > 0)];
+  }
+
   get isActive(): boolean {
     return this.activeCondition?.status === 'True';
   }

@@ -87,8 +87,8 @@ export interface PolicyHooks {
   fitsLater?(attempt: AdmissionAttempt): boolean;
   /** Keeps a running Workload from being preempted by the attempt's Workload. */
   protects?(this: void, candidate: ReservedWorkload, attempt: AdmissionAttempt): boolean;
-  /** Selects further candidates for a queue that has a PreemptionConfig, once the usual ones have not been enough. */
-  extraVictims?(attempt: AdmissionAttempt, trigger: Trigger): ((candidate: Allocation) => boolean) | undefined;
+  /** Further candidates for a queue that has a PreemptionConfig, once the usual ones have not been enough. */
+  extraVictims?(attempt: AdmissionAttempt, trigger: Trigger, needsNodes: boolean): readonly Allocation[] | undefined;
   /** Gives a more exact verdict for a nomination that failed. */
   explain?(attempt: AdmissionAttempt, nomination: Nomination): Verdict | undefined;
   /** How far the run of an admitted Workload may be extended beyond its time limit. The lowest counts. */

@@ -8,13 +8,15 @@ import type { Trigger } from '../../model/policy.ts';
 import type { Candidates } from './candidates.ts';
 import type { PreemptionTrial } from './trial.ts';
 
+const STEPS_TO_SORT = 0.5;
+
 /** Goes on with a trial in which the queue's own settings have not found enough. */
 export function takeByRules(
   attempt: AdmissionAttempt,
   trial: PreemptionTrial,
   candidates: Candidates | undefined,
 ): void {
-  const { queue, policies } = attempt;
+  const { queue, policies, steps } = attempt;
   if (!queue.preemptionConfig || !candidates) return;
   const order = (a: Allocation, b: Allocation): number =>
     a.stage - b.stage ||
@@ -23,13 +25,12 @@ export function takeByRules(
     byPreemptionOrder(a, b);
 
   const take = (trigger: Trigger): void => {
-    const isSelected = firstAnswer(policies.extraVictims, (policy) => policy.extraVictims(attempt, trigger));
-    if (!isSelected || (trial.hasQuota() && trial.hasNodes())) return;
-    const selected = queue.peers
-      .filter(({ isActive }) => isActive)
-      .flatMap(({ allocations }) => [...allocations.values()])
-      .filter((allocation) => !trial.has(allocation) && candidates.isOpenToRules(allocation) && isSelected(allocation));
-    selected.sort(order).some((allocation) => trial.remove({ allocation, reason: 'ConfigurablePreemption' }));
+    if (trial.hasQuota() && trial.hasNodes()) return;
+    const selected =
+      firstAnswer(policies.extraVictims, (policy) => policy.extraVictims(attempt, trigger, trial.needsNodes)) ?? [];
+    const open = selected.filter((allocation) => !trial.has(allocation) && candidates.isOpenToRules(allocation));
+    steps.spend(open.length * STEPS_TO_SORT);
+    open.sort(order).some((allocation) => trial.remove({ allocation, reason: 'ConfigurablePreemption' }));
   };
   take('Always');
   if (!trial.hasQuota()) take('InsufficientQuota');

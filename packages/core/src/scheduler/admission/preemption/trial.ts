@@ -45,6 +45,10 @@ export class PreemptionTrial {
     this.#withinNominal = withinNominal;
   }
 
+  get needsNodes(): boolean {
+    return this.#placer !== undefined;
+  }
+
   has(allocation: Allocation): boolean {
     return this.#removed.has(allocation);
   }

@@ -47,7 +47,7 @@ export const minRuntime: Policy<AwaitingMinRuntime> = {
     explain(attempt, { verdict, isVetoed }) {
       const { queue, policies } = attempt;
       const lacksVictims = verdict?.kind === 'doesNotFit' || isVetoed;
-      if (!lacksVictims || !queue.peers.some(({ settings }) => settings.minRuntime)) return undefined;
+      if (!lacksVictims || !queue.reachAmong(host.queues).some(({ settings }) => settings.minRuntime)) return undefined;
       const others = { ...policies, protects: policies.protects.filter((policy) => policy.protects !== protects) };
       const { victims } = nominateExhaustively({ ...attempt, policies: others });
       const young = victims
@@ -59,10 +59,10 @@ export const minRuntime: Policy<AwaitingMinRuntime> = {
       return { kind: 'awaitingMinRuntime', workloads: young.map(({ facts }) => facts.key).sort(), until };
     },
 
-    /** Tries again whenever a Workload of the tree loses its protection, since that may allow another set of victims. */
+    /** Tries again whenever a Workload within reach loses its protection, since that may allow another set of victims. */
     onRejected({ queue, now }, verdict) {
       if (verdict.kind !== 'awaitingMinRuntime') return;
-      for (const workload of queue.reservedInTree) {
+      for (const workload of queue.reachAmong(host.queues).flatMap(({ reserved }) => [...reserved])) {
         const until = protectedUntil(workload, queue);
         if (until > now) host.retry(queue, until);
       }

@@ -1,4 +1,5 @@
-import { Keys } from '@sluice/api';
+import { isTrue, Keys } from '@sluice/api';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Cluster } from '../../../../test/cluster.ts';
 import {
@@ -11,6 +12,7 @@ import {
   queue,
   workload,
 } from '../../../../test/manifests.ts';
+import { HOST, assignmentsOf, nodes, tasFlavor, topology } from '../../../../test/topology.ts';
 
 const featureGates = { ConfigurablePreemptions: true, PriorityBoost: true };
 const rule = (selector, trigger = 'Always', rest = {}) => ({
@@ -134,27 +136,121 @@ describe.each([{}, FAIR_SHARING])('under %j', (settings) => {
     expect(victimsOf(full().apply(protection, config(rule({ scope: 'WithinClusterQueue' }))))).toEqual([]);
   });
 
-  test('a rule for lack of nodes clears one node, and no more', () => {
-    const host = 'kubernetes.io/hostname';
-    const node = (name) => ({
-      apiVersion: 'v1',
-      kind: 'Node',
-      metadata: { name, labels: { [host]: name, pool: 'f' } },
-      status: { allocatable: { cpu: '3', pods: '9' }, conditions: [{ type: 'Ready', status: 'True' }] },
-    });
-    const topology = {
-      apiVersion: 'kueue.x-k8s.io/v1beta2',
-      kind: 'Topology',
-      metadata: { name: 't' },
-      spec: { levels: [{ nodeLabel: host }] },
-    };
-    const on = (name, cpu) => workload(name, 'a', [podSet({ cpu }, { topologyRequest: { required: host } })]);
-    const cluster = new Cluster(
+  test('a finished job whose Pods remain is taken first, whatever its priority', () => {
+    const cluster = full().apply(config(rule({ priority: { mode: 'Boosted', comparison: 'LessThan' } })));
+    cluster.patch('far', { conditions: { Finished: true, PodsRemaining: [true, 'LeftOver'] } });
+    expect(victimsOf(cluster)).toEqual(['far']);
+  });
+
+  /** Two nodes of 3 CPUs, which the queues `a`, `b` and `c` share although they have no Cohort. */
+  const sharing = (quotaOfA = 9) =>
+    new Cluster(
       { ...settings, featureGates },
-      [topology, node('x'), node('y'), flavor('f', { topologyName: 't', nodeLabels: { pool: 'f' } })],
-      ruled('a', { f: { cpu: 9 } }),
-    ).run(on('first', 2), on('second', 2));
-    expect(victimsOf(cluster.apply(config(rule({}, 'InsufficientQuota'))), on('new', 2))).toEqual([]);
-    expect(victimsOf(cluster, config(rule({}, 'QuotaFeasibleAndInsufficientTopology')))).toEqual(['second']);
+      [topology(), tasFlavor('f', 'tas'), ...nodes({ 'b/r/x': 3, 'b/r/y': 3 })],
+      ruled('a', { f: { cpu: quotaOfA } }),
+      queue('b', { f: { cpu: 6 } }),
+      queue('c', { f: { cpu: 6 } }),
+    );
+  const on = (name, queueName, cpu, spec?) =>
+    workload(name, queueName, [podSet({ cpu }, { topologyRequest: { required: HOST } })], spec);
+  const FOR_NODES = 'QuotaFeasibleAndInsufficientTopology';
+  const anywhere = (selector = {}, trigger = FOR_NODES) =>
+    config(rule({ scope: 'AnyClusterQueue', ...selector }, trigger));
+
+  test('a rule for lack of nodes clears one node, and no more', () => {
+    const cluster = sharing().run(on('first', 'a', 2), on('second', 'a', 2));
+    expect(victimsOf(cluster.apply(config(rule({}, 'InsufficientQuota'))), on('new', 'a', 2))).toEqual([]);
+    expect(victimsOf(cluster, config(rule({}, FOR_NODES)))).toEqual(['second']);
+  });
+
+  describe('the nodes of another tree', () => {
+    const taken = (quotaOfA?) => sharing(quotaOfA).run(on('big', 'b', 3), on('two', 'b', 2), on('one', 'b', 1));
+    const spareBig = { labelSelector: { matchExpressions: [{ key: 'big', operator: 'DoesNotExist' }] } };
+    const markBig = on('big', 'b', 3, { metadata: { labels: { big: 'yes' } } });
+
+    test.each(['WithinParentCohort', 'WithinCohortTree'])('are out of the reach of %s', (scope) => {
+      expect(victimsOf(taken().apply(anywhere({ scope })), on('new', 'a', 3))).toEqual([]);
+    });
+
+    test('give no quota', () => {
+      const cluster = sharing(3).run(on('own', 'a', 3), on('other', 'b', 3));
+      const rules = anywhere(
+        { clusterQueueSelector: { matchExpressions: [{ key: 'name', operator: 'DoesNotExist' }] } },
+        'Always',
+      );
+      expect(victimsOf(cluster.apply(rules), on('new', 'a', 3))).toEqual([]);
+    });
+
+    test.each([false, true])('go to the preemptor as its victims leave one by one (restart: %s)', (restarts) => {
+      const cluster = taken(3).apply(markBig, anywhere(spareBig));
+      expect(victimsOf(cluster, on('new', 'a', 3)).sort()).toEqual(['one', 'two']);
+      expect(cluster.submit(on('third', 'c', 1)).admitted).toEqual([]);
+      cluster.release('one');
+      if (restarts) cluster.restart();
+      expect(cluster.settle()).toEqual({ admitted: [], preempted: {} });
+      // A change of nodes has the claim checked again.
+      expect(cluster.submit(nodes({ 'b/r/z': 0 }))).toEqual({ admitted: [], preempted: {} });
+      expect(cluster.reserved('b')).toEqual({ 'f/cpu': '5' });
+      expect(cluster.release('two').settle()).toEqual({ admitted: ['new'], preempted: {} });
+    });
+
+    test("leave the victim's queue charged until the victim has gone", () => {
+      const cluster = taken().apply(nodes({ 'b/r/z': 1 }), on('more', 'b', 1), anywhere());
+      expect(cluster.submit(on('new', 'a', 3)).admitted).toEqual([]);
+      expect(cluster.why('more').message).toContain('does not have 1 cpu free');
+    });
+
+    test('are never given twice, and no job waits that could have them', () => {
+      const step = fc.tuple(
+        fc.nat(6),
+        fc.constantFrom('a', 'b', 'c'),
+        fc.integer({ min: 1, max: 3 }),
+        fc.nat(3),
+        fc.nat(5),
+      );
+      const property = fc.property(fc.array(step, { minLength: 10, maxLength: 30 }), (steps) => {
+        const lower = anywhere({ priority: { mode: 'Base', comparison: 'LessThan' } }, 'Always');
+        const cluster = sharing().apply(lower, ruled('b', { f: { cpu: 6 } }));
+        const jobs = new Map();
+        const running = () => [...jobs.keys()].filter((name) => cluster.holds(name));
+        const leaving = () => running().filter((name) => isTrue(cluster.get(name), 'Evicted'));
+        const usedOn = (host, least = 0) =>
+          running()
+            .filter((name) => assignmentsOf(cluster.get(name)) === `${host}:1` && jobs.get(name).priority >= least)
+            .reduce((sum, name) => sum + jobs.get(name).cpu, 0);
+        for (const [index, queueName, cpu, priority, also] of steps) {
+          const name = `w${index}`;
+          if (jobs.delete(name)) cluster.delete(name);
+          else cluster.apply((jobs.set(name, { queueName, cpu, priority }), on(name, queueName, cpu, { priority })));
+          if (also < 2 && leaving().length > 0) cluster.release(leaving()[0]);
+          if (also === 0) cluster.restart();
+          cluster.settle();
+          expect(Math.max(usedOn('x'), usedOn('y'))).toBeLessThanOrEqual(3);
+        }
+        while (leaving().length > 0) cluster.release(leaving()[0]).settle();
+        // This lets each preempt a victim again.
+        cluster.restart().settle();
+        while (leaving().length > 0) cluster.release(leaving()[0]).restart().settle();
+        for (const [name, { queueName, cpu, priority }] of jobs) {
+          const least = queueName === 'c' ? 0 : priority;
+          if (!cluster.holds(name)) expect(cpu + Math.min(usedOn('x', least), usedOn('y', least))).toBeGreaterThan(3);
+        }
+      });
+      fc.assert(property, { seed: 26, numRuns: 100 });
+    });
+
+    test('are taken once a label there lets a rule select them', () => {
+      const cluster = taken().apply(anywhere({ labelSelector: { matchLabels: { big: 'yes' } } }));
+      expect(victimsOf(cluster, on('new', 'a', 3))).toEqual([]);
+      expect(victimsOf(cluster, markBig)).toEqual(['big']);
+    });
+
+    test('are taken once a minimum runtime there is over', () => {
+      const cluster = taken().apply(policy('b', { minRuntime: { reclaim: '1h' } }), anywhere());
+      expect(victimsOf(cluster, on('new', 'a', 3))).toEqual([]);
+      expect(cluster.why('new').reason).toBe('WaitingForMinRuntime');
+      cluster.now = cluster.scheduler.wakeAt;
+      expect(Object.keys(cluster.settle().preempted)).toEqual(['big']);
+    });
   });
 });

@@ -2,10 +2,11 @@
 import { keyOf, type PreemptionRule } from '@sluice/api';
 import { sameJson } from '../../../base/json.ts';
 import { setOrDelete } from '../../../base/maps.ts';
+import { Stage } from '../../model/allocation.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type { Policy, PolicyHooks, PolicyHost } from '../../model/policy.ts';
 import type { WorkloadInfo } from '../../model/workload-info.ts';
-import { isFor, numberIn, selects, traitsOf, type Party, type Traits } from './selectors.ts';
+import { covers, isFor, numberIn, selects, traitsOf, type Party, type Traits } from './selectors.ts';
 
 const STEPS_PER_SELECTOR = 0.1;
 
@@ -16,6 +17,8 @@ export const preemptionRules: Policy = {
 
 function hooksFor(host: PolicyHost): PolicyHooks {
   const known = new Map<string, Traits>();
+  /** Whether a rule may select a Workload of another tree that it did not before. */
+  let areCandidatesNew = false;
   function partyOf(workload: WorkloadInfo, queue: ClusterQueueState): Party | undefined {
     const traits = known.get(workload.facts.key);
     return traits && { workload, queue, traits };
@@ -25,12 +28,23 @@ function hooksFor(host: PolicyHost): PolicyHooks {
 
   return {
     onWorkload({ object, exists }) {
-      const workload = exists ? host.workloads.get(keyOf(object)) : undefined;
-      const traits = workload && traitsOf(object);
-      if (sameJson(traits, known.get(keyOf(object)))) return;
-      setOrDelete(known, keyOf(object), traits);
+      const key = keyOf(object);
+      const workload = exists ? host.workloads.get(key) : undefined;
+      const traits = workload && traitsOf(object, workload);
+      if (sameJson(traits, known.get(key))) return;
+      setOrDelete(known, key, traits);
       if (workload) host.reindex([workload]);
-      if (workload?.allocation) host.retry(workload.allocation.queue);
+      if (!workload?.allocation) return;
+      host.retry(workload.allocation.queue);
+      areCandidatesNew = true;
+    },
+
+    /** The labels of a ClusterQueue may have changed. */
+    onTreeRebuilt: () => void (areCandidatesNew = true),
+
+    beforeCycle() {
+      for (const queue of areCandidatesNew ? host.queues.values() : []) if (queue.preemptsAnywhere) host.retry(queue);
+      return (areCandidatesNew = false);
     },
 
     classKey(workload, queue) {
@@ -42,16 +56,22 @@ function hooksFor(host: PolicyHost): PolicyHooks {
       return [workload.localQueue.key, party.traits.basePriority, ...rules.map(({ name }) => name), ...numbers].join();
     },
 
-    extraVictims({ workload, queue, steps }, trigger) {
+    extraVictims({ workload, queue, steps }, trigger, needsNodes) {
       const preemptor = partyOf(workload, queue);
       const rules = preemptor ? rulesOf(preemptor).filter((rule) => rule.activationPolicy.trigger === trigger) : [];
       const selectors = rules.flatMap((rule) => rule.candidateSelectors ?? []);
       if (!preemptor || selectors.length === 0) return undefined;
-      return (allocation) => {
-        const candidate = partyOf(allocation.workload, allocation.queue);
+      return (needsNodes ? queue.reachAmong(host.queues) : queue.peers).flatMap((target) => {
         steps.spend(selectors.length * STEPS_PER_SELECTOR);
-        return candidate !== undefined && selectors.some((selector) => selects(selector, candidate, preemptor));
-      };
+        const covering = target.isActive ? selectors.filter((selector) => covers(selector, target, queue)) : [];
+        if (covering.length === 0) return [];
+        return [...target.allocations.values()].filter((allocation) => {
+          const candidate = partyOf(allocation.workload, target);
+          const isEnding = allocation.stage < Stage.Running;
+          steps.spend(covering.length * STEPS_PER_SELECTOR);
+          return candidate && covering.some((selector) => selects(selector, candidate, preemptor, isEnding));
+        });
+      });
     },
   };
 }

@@ -6,16 +6,18 @@ import type { WorkloadInfo } from '../../model/workload-info.ts';
 type Selector = NonNullable<PreemptionRule['candidateSelectors']>[number];
 type NumericLabel = NonNullable<Selector['numericLabels']>[number];
 
-/** What rules read of a stored Workload, and the scheduler otherwise does not. */
+/** What rules read of a stored Workload. */
 export interface Traits {
   readonly labels: Readonly<Record<string, string>>;
   readonly basePriority: number;
+  readonly boostedPriority: number;
   readonly priorityClass: string | undefined;
 }
 
-export const traitsOf = ({ metadata, spec }: Workload): Traits => ({
+export const traitsOf = ({ metadata, spec }: Workload, { facts }: WorkloadInfo): Traits => ({
   labels: metadata.labels ?? {},
   basePriority: spec.priority ?? 0,
+  boostedPriority: facts.priority,
   priorityClass: spec.priorityClassRef?.name,
 });
 
@@ -28,25 +30,34 @@ export interface Party {
 export const isFor = (rule: PreemptionRule, traits: Traits): boolean =>
   matchesSelector(rule.preemptorSelector ?? {}, traits.labels) && hasClass(rule.preemptorPriorityClassSelector, traits);
 
-export function selects(selector: Selector, candidate: Party, preemptor: Party): boolean {
-  const { scope, clusterQueueSelector = {}, labelSelector = {}, numericLabels = [], priority } = selector;
-  const priorityOf = ({ workload, traits }: Party): number =>
-    priority?.mode === 'Base' ? traits.basePriority : workload.facts.priority;
+/** Whether a selector of the queue `own` looks for candidates in `target`. */
+export function covers(
+  { scope, clusterQueueSelector = {} }: Selector,
+  target: ClusterQueueState,
+  own: ClusterQueueState,
+): boolean {
+  const isInScope = {
+    WithinLocalQueue: target === own,
+    WithinClusterQueue: target === own,
+    WithinParentCohort: target.tree === own.tree && target.node.parent === own.node.parent,
+    WithinCohortTree: target.tree === own.tree,
+    AnyClusterQueue: true,
+  }[scope];
+  return isInScope && matchesSelector(clusterQueueSelector, target.object?.metadata.labels);
+}
+
+/** For a candidate in a queue that the selector covers. One whose run is over has nothing left to protect. */
+export function selects(selector: Selector, candidate: Party, preemptor: Party, isEnding: boolean): boolean {
+  const { scope, labelSelector = {}, numericLabels = [], priority } = selector;
+  if (scope === 'WithinLocalQueue' && candidate.workload.localQueue !== preemptor.workload.localQueue) return false;
+  if (isEnding) return true;
+  const mode = priority?.mode === 'Base' ? 'basePriority' : 'boostedPriority';
   return (
-    isInScope(scope, candidate, preemptor) &&
-    compares(priority?.comparison, priorityOf(candidate), priorityOf(preemptor)) &&
+    compares(priority?.comparison, candidate.traits[mode], preemptor.traits[mode]) &&
     hasClass(priority, candidate.traits) &&
-    matchesSelector(clusterQueueSelector, candidate.queue.object?.metadata.labels) &&
     matchesSelector(labelSelector, candidate.traits.labels) &&
     numericLabels.every((label) => hasNumber(label, candidate.traits, preemptor.traits))
   );
-}
-
-/** Every candidate is in the preemptor's tree. */
-function isInScope(scope: Selector['scope'], { workload, queue }: Party, preemptor: Party): boolean {
-  if (scope === 'WithinLocalQueue') return workload.localQueue === preemptor.workload.localQueue;
-  if (scope === 'WithinClusterQueue') return queue === preemptor.queue;
-  return scope !== 'WithinParentCohort' || queue.node.parent === preemptor.queue.node.parent;
 }
 
 function hasClass(names: PreemptionRule['preemptorPriorityClassSelector'], { priorityClass = '' }: Traits): boolean {

@@ -131,9 +131,10 @@ class Windows implements PolicyHooks {
     const { queue, predecessor } = attempt;
     const windows = this.#of(queue)?.windows;
     if (!windows) return undefined;
-    const leaving = victims.map(({ allocation }) => allocation.workload);
+    const stopping = victims.map(({ allocation }) => allocation.workload);
+    const leaving = stopping.filter((victim) => victim.queue?.tree === queue.tree);
     // Victims would have stopped for nothing if the run no longer ended in time once they have.
-    const delay = leaving.reduce((most, victim) => Math.max(most, stopTimeOf(victim)), 0);
+    const delay = stopping.reduce((most, victim) => Math.max(most, stopTimeOf(victim)), 0);
     const run = runOf(attempt, delay);
     let charges = assignment.request;
     if (predecessor) {

@@ -1,5 +1,5 @@
 // Devices of Dynamic Resource Allocation, counted as further resources of the nodes that can use them.
-import { keyOf, type NodeSelectorTerm, type ResourceClaim } from '@sluice/api';
+import { EXTENDED_RESOURCE_CLAIM, keyOf, type NodeSelectorTerm, type ResourceClaim } from '@sluice/api';
 import { addTo } from '../../../base/amounts.ts';
 import { getOrCreate, setOrDelete } from '../../../base/maps.ts';
 import { matchesTerm } from './eligibility.ts';
@@ -55,7 +55,10 @@ interface Parts {
   onChange(node: string): void;
 }
 
-const EXTENDED_RESOURCE_CLAIM = 'resource.kubernetes.io/extended-resource-claim';
+/** It yields the steps that it has taken, each about a microsecond. */
+type Work = Generator<number, void, void>;
+
+const STEPS_AT_ONCE = 3000;
 const NO_POOLS = new Map<string, PoolOffer>();
 
 /** Keeps the capacity table in step with the supplies, and charges foreign Pods for the devices that they were given. */
@@ -66,21 +69,22 @@ export class NodeDevices {
   readonly #byPod = new Map<string, Set<Allocation>>();
   readonly #byPool = new Map<string, Set<Allocation>>();
   #supplies: DeviceSupplies | undefined;
+  #applying: Work | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
   }
 
-  setSupplies(supplies: DeviceSupplies | undefined): void {
-    if (!supplies || supplies === this.#supplies) return;
-    this.#supplies = supplies;
-    for (const [resource, supply] of supplies) this.#setSupply(resource, supply);
-    for (const resource of this.#counted.keys()) {
-      if (supplies.has(resource)) continue;
-      this.#setSupply(resource, { role: 'matching', pools: NO_POOLS });
-      this.#counted.delete(resource);
-      this.#parts.table.dropIfUnused(resource);
+  /** Takes the table a bounded part of the way to these supplies. Returns whether there was anything to do. */
+  catchUp(supplies: DeviceSupplies | undefined): boolean {
+    if (supplies && supplies !== this.#supplies) this.#applying ??= this.#apply(supplies);
+    if (!this.#applying) return false;
+    for (let left = STEPS_AT_ONCE; this.#applying && left > 0;) {
+      const { done, value } = this.#applying.next();
+      if (done) this.#applying = undefined;
+      else left -= value;
     }
+    return true;
   }
 
   /** Call this when a node has come, changed or gone. */
@@ -107,7 +111,26 @@ export class NodeDevices {
     for (const { pool } of allocation.devices) edit(this.#byPool, pool);
   }
 
-  #setSupply(resource: string, supply: DeviceSupply): void {
+  *#apply(supplies: DeviceSupplies): Work {
+    this.#supplies = supplies;
+    const { nodes, table } = this.#parts;
+    const gone = [...this.#counted.keys()].filter((resource) => !supplies.has(resource));
+    const pods = new Set<string>();
+    for (const [resource, supply] of supplies) yield* this.#setSupply(resource, supply, pods);
+    for (const resource of gone) yield* this.#setSupply(resource, { role: 'matching', pools: NO_POOLS }, pods);
+    for (const pod of pods) {
+      this.#charge(pod);
+      yield 2 + this.#counted.size;
+    }
+    for (const resource of gone) {
+      this.#counted.delete(resource);
+      table.dropIfUnused(resource);
+      yield nodes.size / 10;
+    }
+  }
+
+  /** Adds the Pods to `pods` whose devices may now count differently. */
+  *#setSupply(resource: string, supply: DeviceSupply, pods: Set<string>): Work {
     const counted = getOrCreate(this.#counted, resource, () => ({
       supply: { role: 'matching' as const, pools: NO_POOLS },
       local: new Map<string, number>(),
@@ -117,7 +140,7 @@ export class NodeDevices {
     const old = counted.supply;
     if (old === supply) return;
     counted.supply = supply;
-    const [nodes, pods] = [new Set<string>(), new Set<string>()];
+    const nodes = new Set<string>();
     let affectsAll = old.role !== supply.role;
     for (const pool of new Set([...old.pools.keys(), ...supply.pools.keys()])) {
       const [before, after] = [old.pools.get(pool), supply.pools.get(pool)];
@@ -133,9 +156,12 @@ export class NodeDevices {
       add(after, 1);
       setOrDelete(counted.plentyOn, pool, after?.plentyOn.length ? after.plentyOn : undefined);
       for (const { pod } of this.#byPool.get(pool) ?? []) pods.add(pod);
+      yield 1 + (after?.byNode.size ?? 0);
     }
-    for (const node of affectsAll ? this.#parts.nodes.keys() : nodes) this.#offer(resource, counted, node);
-    for (const pod of pods) this.#charge(pod);
+    for (const node of affectsAll ? [...this.#parts.nodes.keys()] : nodes) {
+      this.#offer(resource, counted, node);
+      yield 2 + counted.plentyOn.size;
+    }
   }
 
   #offer(resource: string, counted: Counted, node: string): void {
