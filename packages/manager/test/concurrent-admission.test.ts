@@ -270,6 +270,7 @@ test.each(SEEDS)(
     const used = (await c.pools(...jobs())).filter(Boolean);
     expect(new Set(used).size).toBe(Math.min(jobs().length, FLAVORS.length));
     expect(c.workloads().filter(holdsQuota)).toHaveLength(used.length);
-    if (mode === 'TryPreferredFlavors') expect(used.toSorted()).toEqual(FLAVORS.slice(0, used.length).toSorted());
+    const allowed = mode === 'TryPreferredFlavors' ? FLAVORS.slice(0, used.length) : FLAVORS;
+    expect(allowed).toEqual(expect.arrayContaining(used));
   },
 );

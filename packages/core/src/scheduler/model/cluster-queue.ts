@@ -127,7 +127,7 @@ export class ClusterQueueState {
   /** Of all queues, those whose Workloads one of its own could preempt. Another tree's free nodes, and no quota. */
   reachAmong(all: ReadonlyMap<string, ClusterQueueState>): readonly ClusterQueueState[] {
     if (!this.preemptsAnywhere) return this.peers;
-    return [...all.values().filter(({ tree, topologies }) => tree === this.tree || topologies.size > 0)];
+    return [...all.values()].filter(({ tree, topologies }) => tree === this.tree || topologies.size > 0);
   }
 
   get isActive(): boolean {

@@ -200,7 +200,7 @@ describe.each([{}, FAIR_SHARING])('under %j', (settings) => {
       expect(cluster.why('more').message).toContain('does not have 1 cpu free');
     });
 
-    test('are never given twice, and no job waits that could have them', () => {
+    test('are never given twice, and no job waits that could have them', async () => {
       const step = fc.tuple(
         fc.nat(6),
         fc.constantFrom('a', 'b', 'c'),
@@ -231,12 +231,12 @@ describe.each([{}, FAIR_SHARING])('under %j', (settings) => {
         // This lets each preempt a victim again.
         cluster.restart().settle();
         while (leaving().length > 0) cluster.release(leaving()[0]).restart().settle();
-        for (const [name, { queueName, cpu, priority }] of jobs) {
+        for (const [, { queueName, cpu, priority }] of jobs.entries().filter(([name]) => !cluster.holds(name))) {
           const least = queueName === 'c' ? 0 : priority;
-          if (!cluster.holds(name)) expect(cpu + Math.min(usedOn('x', least), usedOn('y', least))).toBeGreaterThan(3);
+          expect(cpu + Math.min(usedOn('x', least), usedOn('y', least))).toBeGreaterThan(3);
         }
       });
-      fc.assert(property, { seed: 26, numRuns: 100 });
+      await fc.assert(property, { seed: 26, numRuns: 100 });
     });
 
     test('are taken once a label there lets a rule select them', () => {
