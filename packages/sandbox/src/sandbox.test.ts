@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { kinds } from '@sluice/api';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 
 import { nodeManifest, PodAnnotations, setPodState, standInDefinition, startSandbox } from './index.ts';
 
@@ -50,7 +50,8 @@ test('a node that turns unready is tainted, and a NoExecute taint evicts its Pod
 });
 
 test('without the simulated kubelet, a Pod is bound and then waits for the caller', async () => {
-  await using own = await startSandbox({ nodes: [{ name: 'only', resources: { cpu: 4 } }], kubelet: false });
+  const own = await startSandbox({ nodes: [{ name: 'only', resources: { cpu: 4 } }], kubelet: false });
+  onTestFinished(() => own.stop());
   const read = () => own.client.get(kinds.Pod, ref('mine'));
   await own.client.create(kinds.Pod, { metadata: ref('mine'), spec: podSpec() });
   await expect.poll(read, patiently).toMatchObject({ spec: { nodeName: 'only' } });
