@@ -109,6 +109,19 @@ test('jobs that come at once start on a flavor each, and the one too many says w
   expect(c.variantsOf(waiting)).toEqual({});
 });
 
+test('a variant that has lost its owner is deleted, and gets no quota of its own', async () => {
+  const c = await cluster({ mode: 'RetainFirstAdmission' });
+  for (const name of ['a', 'b', 'c', 'd']) await c.create(job(name));
+  expect(await c.pools('a', 'd')).toEqual(['reserved', undefined]);
+  const orphan = c.variantsOf('d').reserved;
+  expect(orphan.metadata.labels[Keys.parentJobUid]).toBe(c.get(job('d')).metadata.uid);
+  await c.patch(orphan, { metadata: { ownerReferences: null } });
+  await c.delete(job('a'));
+  await c.wait(60);
+  expect(c.workloads().map(({ metadata }) => metadata.uid)).not.toContain(orphan.metadata.uid);
+  expect(await c.pools('d')).toEqual(['reserved']);
+});
+
 const preempting = { preemption: { withinClusterQueue: 'LowerPriority' } };
 
 test('a job takes a free flavor before it preempts, and preempts in one flavor only', async () => {

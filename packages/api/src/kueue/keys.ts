@@ -22,6 +22,8 @@ export const Keys = {
   scaleUpStrategy: 'kueue.x-k8s.io/elastic-job-scale-up-strategy',
   flavorsOnPods: 'sluice.dev/flavors-on-pods',
   leastCounts: 'sluice.dev/least-counts',
+  parentJobUid: 'sluice.dev/parent-job-uid',
+  variantOf: 'sluice.dev/variant-of',
   queuedAt: 'sluice.dev/queued-at',
   isGroupWorkload: 'kueue.x-k8s.io/is-group-workload',
   componentWorkloadIndex: 'kueue.x-k8s.io/component-workload-index',

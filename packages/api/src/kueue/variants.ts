@@ -12,6 +12,7 @@ export const isHandedOver = (workload: Workload): boolean => isTrue(workload, HA
 export interface Variant {
   /** The key of its parent. */
   readonly parent: string;
+  /** Undefined once a deletion has orphaned it. */
   readonly parentUid: string | undefined;
   readonly flavor: string;
 }
@@ -23,5 +24,6 @@ export function variantOf({ metadata }: Workload): Variant | undefined {
   const owner = metadata.ownerReferences?.find(
     ({ apiVersion, kind }) => kind === 'Workload' && apiVersion === API_VERSION,
   );
-  return owner && { parent: `${metadata.namespace}/${owner.name}`, parentUid: owner.uid, flavor };
+  const name = owner?.name ?? metadata.annotations?.[Keys.variantOf];
+  return name === undefined ? undefined : { parent: `${metadata.namespace}/${name}`, parentUid: owner?.uid, flavor };
 }

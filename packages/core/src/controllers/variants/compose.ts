@@ -26,7 +26,9 @@ const PARENT_ONLY = new Set<string>([
 function sharedBy(parent: Workload): Pick<Workload['metadata'], 'labels' | 'annotations'> {
   const { labels, annotations } = withoutDependencies(parent).metadata;
   const isShared = (key: string): boolean => !PARENT_ONLY.has(key);
-  return { labels: pickEntries(labels, isShared), annotations: pickEntries(annotations, isShared) };
+  const job = labels?.[Keys.jobUid];
+  const own = { ...pickEntries(labels, isShared), ...(job && { [Keys.parentJobUid]: job }) };
+  return { labels: unlessEmpty(own), annotations: pickEntries(annotations, isShared) };
 }
 
 /** The variant after an edit of its parent's labels or annotations. What others have added to it stays. */
@@ -55,6 +57,7 @@ export function variantFor(
     annotations: {
       ...annotations,
       [Keys.allowedResourceFlavors]: flavor,
+      [Keys.variantOf]: name,
       [Keys.queuedAt]: new Date(place).toISOString(),
     },
     ownerReferences: [{ ...referenceTo(parent), controller: true }],

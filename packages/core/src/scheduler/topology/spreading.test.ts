@@ -136,3 +136,11 @@ test.each([
 ])('the webhook finds in %j: %s', (podSets, message) => {
   expect(validateSpreading(podSets).map((error) => error.message.includes(message))).toEqual(message ? [true] : []);
 });
+
+test("a variant is spread with the Workloads of its parent's job", () => {
+  const { cluster, hostsOf } = site(THREE);
+  const [first, second] = replicas(2, [rule('zone', '0.34')]);
+  const variant = { ...second, metadata: { ...second.metadata, labels: { [Keys.parentJobUid]: 'serve' } } };
+  cluster.run(first).run(variant);
+  expect(hostsOf([first, variant])).toBe('a1 b1');
+});

@@ -49,7 +49,10 @@ export interface Spread {
 const annotationOf = ({ metadata }: PodTemplate): string | undefined =>
   metadata?.annotations?.[Keys.podSetTopologySpreading];
 
-export function spreadOf(key: string, { metadata: { labels = {} } }: Workload, podSet: PodSet): Spread {
+export function spreadOf(key: string, { metadata }: Workload, podSet: PodSet): Spread {
+  // A variant is placed for its parent, and so is of that one's job.
+  const ofParent = metadata.labels?.[Keys.parentJobUid];
+  const labels = ofParent ? { ...metadata.labels, [Keys.jobUid]: ofParent } : (metadata.labels ?? {});
   const member = { workload: key, labels, unit: podSet.topologyRequest?.podSetGroupName ?? podSet.name };
   const text = annotationOf(podSet.template);
   if (text === undefined) return member;
