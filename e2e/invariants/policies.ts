@@ -11,15 +11,24 @@ export function policyOf(objects: Objects, { metadata, spec }: ClusterQueue): Qu
   return objects.list<QueuePolicy>('queuepolicies').find((policy) => covers(policy.spec.targetRef));
 }
 
-/** In seconds. */
-export function timeLimitOf(objects: Objects, queue: ClusterQueue, workload: Workload): number {
+/** In seconds, without an extension. */
+export function plainLimitOf(objects: Objects, queue: ClusterQueue, workload: Workload): number {
   const startedWith =
     isTrue(workload, 'QuotaReserved') && findCondition(workload, 'TimeLimited')?.message.split(' ').at(-1);
   const byDefault = startedWith || policyOf(objects, queue)?.spec.runtime?.default;
   return workload.spec.maximumExecutionTimeSeconds ?? (secondsIn(byDefault ?? '') || Infinity);
 }
 
-/** Nothing runs past the time limit that it started with. A finished job's left-over Pods are exempt. */
+export const grantedTo = (workload: Workload) =>
+  Number(/by (\d+)s/.exec(findCondition(workload, 'Extended')?.message ?? '')?.[1] ?? 0);
+
+export const timeLimitOf = (objects: Objects, queue: ClusterQueue, workload: Workload) =>
+  plainLimitOf(objects, queue, workload) + grantedTo(workload);
+
+export const isOverMaxRuntime = (objects: Objects, queue: ClusterQueue, { spec }: Workload) =>
+  spec.maximumExecutionTimeSeconds > secondsIn(policyOf(objects, queue)?.spec.runtime?.max ?? '');
+
+/** Nothing runs past the time limit that it started with, and its extension. A finished job's left-over Pods are exempt. */
 export function checkTimeLimits(objects: Objects, queue: ClusterQueue, now: number): void {
   const running = within(queue, reservedOf(objects)).filter(
     (one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'),

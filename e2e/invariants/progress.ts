@@ -12,10 +12,11 @@ import { hasEnded } from '@sluice/manager/cluster';
 
 import { isOverBudget } from './budgets.ts';
 import { loadOn } from './pods.ts';
-import { policyOf, timeLimitOf } from './policies.ts';
+import { isOverMaxRuntime, policyOf, timeLimitOf } from './policies.ts';
 import { cpusOf, cpusOn, flavorOf, flavorsOf, reservedOf, limitsOf, type Objects, predecessorOf } from './quota.ts';
 import { sum, type Use, usesOf, within } from './quota.ts';
 import { availableBeside, closedNodeOf, openIn } from './reservations.ts';
+import { isOverUserLimit } from './users.ts';
 import { ensure } from './violation.ts';
 
 export function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue): Workload[] {
@@ -27,27 +28,34 @@ export function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue
     .filter((workload) => findCondition(workload, 'QuotaReserved')?.reason !== 'OnHold');
 }
 
-/** Those that wait for a dependency neither run nor block. `dependencies.ts` checks that they are right to wait. */
+/** Those that wait for a dependency or for a policy's limit neither run nor block. `dependencies.ts` checks the first. */
 const contendersIn = (objects: Objects, queue: ClusterQueue) =>
-  waitingIn(objects, queue).filter((workload) => unmetDependenciesOf(workload).length === 0);
+  waitingIn(objects, queue).filter(
+    (workload) =>
+      unmetDependenciesOf(workload).length === 0 &&
+      !isOverMaxRuntime(objects, queue, workload) &&
+      !isOverUserLimit(objects, queue, workload, 'least', []),
+  );
 
 export function checkProgress(objects: Objects, queue: ClusterQueue, now: number, late: Use[]): void {
   if (queue.spec.stopPolicy !== 'None' || isTrue(policyOf(objects, queue), 'BudgetSpent')) return;
   if (objects.list<ClusterQueue>('clusterqueues').some((other) => reservesAgainst(objects, other, queue))) return;
   const waiting = contendersIn(objects, queue).filter((one) => !isOverBudget(objects, queue, one));
   const starts = objects.list('queuepolicies').flatMap(({ status }) => status?.reservedStarts ?? []);
-  const runnable = waiting.filter((workload) =>
-    flavorsOf(queue).some((flavor) => {
-      const attempt = {
-        objects,
-        queue,
-        flavor,
-        workload,
-        late,
-        open: openIn(objects, objects.list('clusterqueues'), now),
-      };
-      return couldRun(attempt) && !starts.some((start) => mayDelay(attempt, start, now));
-    }),
+  const runnable = waiting.filter(
+    (workload) =>
+      !isOverUserLimit(objects, queue, workload, 'full', late) &&
+      flavorsOf(queue).some((flavor) => {
+        const attempt = {
+          objects,
+          queue,
+          flavor,
+          workload,
+          late,
+          open: openIn(objects, objects.list('clusterqueues'), now),
+        };
+        return couldRun(attempt) && !starts.some((start) => mayDelay(attempt, start, now));
+      }),
   );
   // Under StrictFIFO a Workload may wait behind one that cannot run.
   if (isStrict(objects, queue) && runnable.length < waiting.length) return;

@@ -2,6 +2,7 @@
 import { type ClusterQueue, findCondition, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
 import { hasEnded, isGated, isStarted, JOB_LABEL, type JobKind, seriesIn } from '@sluice/manager/cluster';
 
+import { checkExtensionsAtRest } from './extensions.ts';
 import { paysFor, podSetOf, podsOf, workloadsOf } from './ownership.ts';
 import { canUseQuota, isStuck } from './pods.ts';
 import { checkTimeLimits } from './policies.ts';
@@ -9,6 +10,7 @@ import { checkProgress, waitingIn } from './progress.ts';
 import { cpusIn, cpusOf, reservedOf, isCharged, type Objects, placesOf, podsIn, predecessorOf } from './quota.ts';
 import { sum, type Use, within } from './quota.ts';
 import { checkReservation } from './reservations.ts';
+import { checkUsers, userOf } from './users.ts';
 import { ensure } from './violation.ts';
 
 const isUnfinished = (workload: Workload) => !isTrue(workload, 'Finished');
@@ -31,6 +33,8 @@ export function checkRest(objects: Objects, kinds: readonly JobKind[], now: numb
     checkProgress(objects, queue, now, late);
     checkStatus(objects, queue, late);
     checkTimeLimits(objects, queue, now);
+    checkExtensionsAtRest(objects, queue);
+    checkUsers(objects, queue, waitingIn(objects, queue), late);
   }
 }
 
@@ -108,6 +112,10 @@ function checkJob(objects: Objects, job, kind: JobKind, reserving: Workload[], n
   const name = keyOf(job);
   const workloads = workloadsOf(objects, job).filter(isUnfinished);
   if (kind.hasFinished?.(job)) return ensure(workloads.length === 0, `${name} has finished, but its Workload has not.`);
+  ensure(
+    workloads.every((one) => userOf(one) === userOf(job)),
+    `${name} has a Workload of another user.`,
+  );
   const reserved = workloads.find((workload) => reserving.includes(workload));
   const others = workloads.filter((workload) => !reserved || predecessorOf(workload) !== keyOf(reserved));
   ensure(others.length === 1 && workloads.length <= 2, `${name} has ${workloads.length} unfinished Workloads.`);

@@ -1,6 +1,7 @@
 import { type ClusterQueue, findCondition, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
 import type { Change, JobKind } from '@sluice/manager/cluster';
 
+import { checkExtension } from './extensions.ts';
 import { hostOf, paysFor, podSetOf, workloadsOf } from './ownership.ts';
 import { flavorOfPod, loadOn, unpaid } from './pods.ts';
 import { policyOf, secondsIn } from './policies.ts';
@@ -18,6 +19,7 @@ import {
 import { type Objects, placesOf, predecessorOf, availableIn, sum, type Use, usesOf } from './quota.ts';
 import { checkEviction, grantedIn } from './reservations.ts';
 import { type Observer, UnpreventablePods } from './unpreventable-pods.ts';
+import { checkUserLimits } from './users.ts';
 import { ensure } from './violation.ts';
 
 const gatesOf = ({ spec }: Pod) => spec.schedulingGates?.map(({ name }) => name) ?? [];
@@ -111,6 +113,7 @@ export class Safety {
     if (had && has) ensure(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
     if (becomes('Evicted', change)) checkEviction(this.#objects, change);
+    checkExtension(this.#objects, change, this.#now());
     this.#noteReturn(change);
     if (!has) return;
 
@@ -121,13 +124,26 @@ export class Safety {
       ? before
       : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
     const inherited = isTrue(former, 'QuotaReserved') ? [former] : [];
-    if (inherited.length === 0 || cpusOf([this.#asAdmitted(after)]) > cpusOf(inherited))
+    if (inherited.length === 0 || cpusOf([this.#asAdmitted(after)]) > cpusOf(inherited)) {
       this.#checkQuota(after, inherited, reserving);
+      this.#checkUser(change);
+    }
     for (const { node, cpus } of placesOf(after)) {
       if (cpus <= cpusOn(node, [before])) continue;
       const excess = loadOn(node, this.#unpreventable.knownPods(), reserving) - this.#nodeCpus.get(node);
       ensure(excess <= 0, `The topology assignment of ${name} overfills ${node} by ${excess} CPUs.`);
     }
+  }
+
+  #checkUser({ before, after }: Change<Workload>): void {
+    const earlier = this.#objects.list<Workload>('workloads').map((one) => (one === after ? before : one));
+    const running = reservedAmong(earlier).map(this.#asAdmitted);
+    checkUserLimits(
+      this.#objects,
+      this.#queues.get(after.status.admission.clusterQueue),
+      this.#asAdmitted(after),
+      running,
+    );
   }
 
   #noteReturn({ before, after }: Change<Workload>): void {

@@ -87,18 +87,27 @@ export class Administrator {
   #policySpec(): object {
     const { dice, story } = this.#world;
     const mayBeShort = !story.kinds.some(({ isQueuedByPod }) => isQueuedByPod);
+    const long = [{ default: '24h' }, { default: '24h', max: '25h' }];
+    const runtimes = mayBeShort ? [...long, { default: '25s' }, { default: '25s', max: '60s' }] : long;
     return {
       targetRef: dice.pick([
         { kind: 'Cohort', name: 'shared' },
         { kind: 'ClusterQueue', name: 'a' },
       ]),
       backfill: dice.chance(0.5),
-      ...(dice.chance(0.5) && { runtime: { default: mayBeShort ? dice.pick(['25s', '24h']) : '24h' } }),
+      ...(dice.chance(story.hasExtensions ? 0.8 : 0.5) && { runtime: dice.pick(runtimes) }),
+      ...(story.hasUserLimits && { perUser: this.#userLimits() }),
       ...(dice.chance(0.5) && { minRuntime: { withinQueue: '20s', reclaim: '10s' } }),
       ...(dice.chance(0.4) && { budget: { period: 'Month', hours: { cpu: dice.pick(['0.003', '0.02', '1000']) } } }),
       // A queue's status follows its past borrowing, which must decay within the hour that a run may take.
       ...(story.configuration.fairSharing && dice.chance(0.5) && { history: { halfLife: '4m' } }),
     };
+  }
+
+  #userLimits(): object {
+    const { dice } = this.#world;
+    const [count, cpus] = [{ maxRunning: dice.between(1, 2) }, { resources: { cpu: dice.between(2, 7) } }];
+    return { ...dice.pick([count, cpus, { ...count, ...cpus }]), takeTurns: dice.chance(0.5) };
   }
 
   #toggleHold(plural: string, queue: ClusterQueue): void {

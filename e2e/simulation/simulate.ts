@@ -3,6 +3,7 @@ import { checkMetrics, checkNothingIsLeft, checkRest } from '../invariants/rest.
 import { Safety } from '../invariants/safety.ts';
 import { ensure } from '../invariants/violation.ts';
 import { Administrator } from './administrator.ts';
+import { extendRuns } from './extensions.ts';
 import { SimulatedNodes } from './nodes.ts';
 import { Managers } from './managers.ts';
 import { cancelReservations, reserve } from './reservations.ts';
@@ -57,6 +58,7 @@ export async function simulate(seed: number): Promise<Run> {
   try {
     for (const party of [administrator, machines, users, managers]) party.start(STORY_MS);
     reserve(world, seed, administrator.queues);
+    extendRuns(world, STORY_MS);
     await timeline.runUntil(() => STORY_MS, checkManagers);
     await settleAfter('the faults stop, and Pods run on', () => (faults.isOn = kubelets.podsMayEnd = false));
     await settleAfter('holds are lifted, nodes are repaired, and Pods end', () => {

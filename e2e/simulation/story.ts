@@ -19,13 +19,16 @@ export function storyFrom(dice: Dice) {
   const frameworks = [...new Set(jobKinds.map(({ framework }) => framework))];
   const preemptionStrategies = ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'];
   const requeuingStrategy = { backoffBaseSeconds: 2, backoffLimitCount: 2 };
+  const hasPolicy = dice.chance(0.4);
   return {
     kinds: jobKinds,
     adapters: frameworks.map((name) => adapters[name]),
     isElastic: jobKinds.some(({ canBeElastic }) => canBeElastic) && dice.chance(0.5),
     hasTopology: dice.chance(0.3),
     hasCheck: dice.chance(0.2),
-    hasPolicy: dice.chance(0.3),
+    hasPolicy,
+    hasUserLimits: hasPolicy && dice.chance(0.6),
+    hasExtensions: hasPolicy && dice.chance(0.6),
     configuration: defaultConfiguration({
       integrations: { frameworks },
       featureGates: { SparkApplicationIntegration: true },

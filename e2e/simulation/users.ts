@@ -1,6 +1,7 @@
 import { InputError, Keys } from '@sluice/api';
 import { hasEnded, JOB_LABEL, nobody, type Stored } from '@sluice/manager/cluster';
 
+import { USER } from '../invariants/users.ts';
 import { PRIORITIES } from './administrator.ts';
 import { Pipelines } from './pipelines.ts';
 import type { Kind } from './kinds.ts';
@@ -97,6 +98,7 @@ export class Users {
     const grows = story.isElastic && kind.canBeElastic && dice.chance(0.8);
     const annotations = {
       ...metadata.annotations,
+      ...(story.hasUserLimits && { [USER]: dice.pick(['ann', 'ann', 'ben']) }),
       ...this.#pipelines.dependenciesFor(name),
       ...(grows && { [Keys.elasticJob]: 'true', [Keys.jobMinParallelism]: undefined }),
     };

@@ -1,12 +1,23 @@
 import { describeFieldError, InputError, type ResourceType } from '@sluice/api';
-import { ancestryOf, defaultEdit, defaultJob, validateJob } from '@sluice/core/internal';
+import {
+  ancestryOf,
+  decideUser,
+  defaultEdit,
+  defaultJob,
+  typeKey,
+  validateJob,
+  withAnnotations,
+} from '@sluice/core/internal';
 import { withRequired } from '@sluice/manager';
 import { Cluster, Operator, type Stored } from '@sluice/manager/cluster';
 
+import { USER } from '../invariants/users.ts';
 import { REPLICA_SET } from './kinds.ts';
 import { type Story, storyFrom } from './story.ts';
 
 export const NAMESPACE = 'team';
+
+const OPERATOR = { username: 'system:kube-controller-manager' };
 
 const pluralOf = ({ kind }) => `${kind.toLowerCase()}s`;
 
@@ -40,7 +51,12 @@ export class World extends Cluster {
     // An operator's Pod is refused only if its owner has just gone, and then it is collected anyway.
     const refusals = job.kind === 'Pod' ? [] : validateJob(adapter, job, old, context);
     if (refusals.length > 0) throw new InputError(refusals.map(describeFieldError).join('; '));
-    return JSON.parse(JSON.stringify(job));
+    if (old || job.kind !== 'Pod' || !job.metadata.ownerReferences || !story.hasUserLimits)
+      return JSON.parse(JSON.stringify(job));
+    // People state their own names. An operator's Pod gets that of its job.
+    const guardedKinds = new Set(this.#adapters.map(({ kind }) => typeKey(kind)));
+    const { user } = decideUser(job, undefined, OPERATOR, { ...context, guardedKinds });
+    return JSON.parse(JSON.stringify(withAnnotations(job, { [USER]: user })));
   };
 
   create({ apiVersion, kind, plural, namespaced }: ResourceType, name: string, fields): void {

@@ -143,8 +143,10 @@ export class WorkloadIndex {
       return;
     }
     const charges = chargedTo(workload);
-    queue.counts.countReserved(charges, facts.isAdmitted, sign);
-    localQueue.counts.countReserved(charges, facts.isAdmitted, sign);
+    // A job that ends as it grows finishes both slices, and both stay for as long as its Pods do.
+    const workloads = role === 'replaced' && facts.hasEnded ? 0 : 1;
+    queue.counts.countReserved(charges, facts.isAdmitted, sign, workloads);
+    localQueue.counts.countReserved(charges, facts.isAdmitted, sign, workloads);
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
     for (const policy of this.#policies.onUsage) policy.onUsage(workload, sign);
