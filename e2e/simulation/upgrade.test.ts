@@ -1,6 +1,7 @@
 // What release a5c4c31 stored on a real control plane, in a queue of 14 CPUs with a budget and a default time limit. Eight
 // Pods of four kinds run, a Job has completed, a finished MPIJob has left two workers, and a Job of seven Pods waits.
-import { readFileSync } from 'node:fs';
+import { mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 
@@ -53,7 +54,11 @@ test('its running jobs are taken over with no Pod restarted, and no charge or sp
   expect((after.spent.cpu - before.spent.cpu) * 3600).toBeCloseTo(8 * seconds + 2 * (seconds - 60), -1);
 });
 
-test('its snapshot still explains the Job that waits', async () => {
-  const answer = await succeed([...sluice, 'explain', 'job/waiting', '-n', 'team', '-f', stored('snapshot.json.gz')]);
+test.for(['gzipped', 'plain'])('its snapshot.json.gz still explains the Job that waits: %s', async (form) => {
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'sluice-'));
+  const [file, packed] = [join(folder.path, 'snapshot.json.gz'), readFileSync(stored('snapshot.json.gz'))];
+  // It wrote plain JSON, whatever the file's name.
+  writeFileSync(file, form === 'plain' ? gunzipSync(packed) : packed);
+  const answer = await succeed([...sluice, 'explain', 'job/waiting', '-n', 'team', '-f', file]);
   expect(answer).toContain('needs 7 cpu, 6 are free');
 });

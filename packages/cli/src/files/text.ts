@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { glob, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { getSystemErrorMessage } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { InputError } from '@sluice/api';
@@ -12,7 +13,7 @@ export async function readText(file: string, maxMebibytes = MAX_MEBIBYTES): Prom
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {
-    for await (const chunk of bytesOf(file)) {
+    for await (const chunk of await bytesOf(file)) {
       bytes += chunk.length;
       if (bytes > maxMebibytes * 2 ** 20)
         throw new InputError(`${labelOf(file)}: the file is larger than ${maxMebibytes} MiB`);
@@ -26,10 +27,12 @@ export async function readText(file: string, maxMebibytes = MAX_MEBIBYTES): Prom
   }
 }
 
-function bytesOf(file: string): AsyncIterable<Buffer> {
+async function bytesOf(file: string): Promise<AsyncIterable<Buffer>> {
   if (file === '-') return process.stdin;
+  // Some snapshots were saved as plain JSON under a name that ends in .gz.
+  const isPacked = isGzipped(file) && (await text(createReadStream(file, { end: 0 }))) !== '{';
   const stream = createReadStream(file);
-  return isGzipped(file) ? (stream.compose(createGunzip()) as AsyncIterable<Buffer>) : stream;
+  return isPacked ? (stream.compose(createGunzip()) as AsyncIterable<Buffer>) : stream;
 }
 
 export const isGzipped = (file: string): boolean => /\.gz$/i.test(file);
