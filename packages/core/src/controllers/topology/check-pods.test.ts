@@ -225,3 +225,8 @@ test('of two admitted slices of an elastic job, the replacement is the current o
   });
   expect(currentWorkload([admitted(pairs), next])).toBe(next);
 });
+
+test('no Pod is ungated for a deleted Workload, whose release a watch that lags would not show', () => {
+  const deleted = admitted([[podSet(1), 'a:1']], { metadata: { deletionTimestamp: LATER } });
+  expect(currentWorkload([deleted])).toBeUndefined();
+});

@@ -49,7 +49,9 @@ export function currentWorkload(workloads: readonly Workload[]): Workload | unde
     (workload) => workload.status?.admission && isTrue(workload, 'Admitted') && !isTrue(workload, 'Finished'),
   );
   const replaced = new Set(admitted.map(({ metadata }) => metadata.annotations?.[Keys.workloadSliceReplacementFor]));
-  const isEnding = (workload: Workload): boolean => isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING);
+  // A deleted one may be gone already, since only the watch tells of that.
+  const isEnding = (workload: Workload): boolean =>
+    isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING) || !!workload.metadata.deletionTimestamp;
   return admitted.find((workload) => !replaced.has(keyOf(workload)) && !isEnding(workload));
 }
 

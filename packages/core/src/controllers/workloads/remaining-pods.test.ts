@@ -1,4 +1,4 @@
-import { Keys, defaultConfiguration, isTrue, remainingPodsOf, timestamp } from '@sluice/api';
+import { Keys, defaultConfiguration, holdsQuota, isTrue, kinds, remainingPodsOf, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { MemoryLookup } from '../../base/memory-lookup.ts';
 import { NO_PODS } from '../../base/pods/lookup.ts';
@@ -74,4 +74,18 @@ test('an evicted Workload that reaches its time limit keeps its quota through th
   const context = { standing: { queue: {} }, configuration: defaultConfiguration(), hasManagedJob: true };
   const next = after(evicted, reconcileWorkload(evicted, context, now + 5000));
   expect([isTrue(next, 'DeactivationTarget'), remainingPodsOf(next)]).toEqual([true, 'Stopping']);
+});
+
+test('of two slices that a job finished as it grew, only the later one keeps quota for its Pods', () => {
+  const slice = (name, annotations = {}) => {
+    const finished = workload('Finished', 'PodsRemaining');
+    const metadata = { ...finished.metadata, name, annotations: { [Keys.elasticJob]: 'true', ...annotations } };
+    return { ...finished, apiVersion: kinds.Workload.apiVersion, metadata };
+  };
+  const slices = [slice('old'), slice('new', { [Keys.workloadSliceReplacementFor]: 'team/old' })];
+  const context = contextOf([running]);
+  for (const one of slices) context.cluster.set(one);
+  const [old, next] = slices.map((one) => after(one, reconcileRemainingPods(one, context)));
+  expect([holdsQuota(old), holdsQuota(next)]).toEqual([false, true]);
+  expect(reconcileRemainingPods(old, context).effects).toEqual([]);
 });

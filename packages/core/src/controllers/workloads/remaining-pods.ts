@@ -1,12 +1,15 @@
 // A finished Workload whose Pods are still there stays charged for them.
-import { Keys, PODS_REMAINING, findCondition, isTrue, transitionTime, type Pod, type Workload } from '@sluice/api';
+import { Keys, PODS_REMAINING, findCondition, holdsQuota, isTrue, keyOf, kinds, transitionTime } from '@sluice/api';
+import type { Pod, Workload } from '@sluice/api';
 import { NO_EFFECTS, earliest, inSequence, remove, mergeResults, update, warning } from '../../base/effects.ts';
 import type { ReconcileResult } from '../../base/effects.ts';
+import type { Index } from '../../base/lookup.ts';
 import { withFinalizer } from '../../base/metadata.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
-import { activePods, countIn, type PodContext } from '../../base/pods/lookup.ts';
+import { REPLACED, activePods, countIn, type PodContext } from '../../base/pods/lookup.ts';
 import { Draft, editStatus } from './draft.ts';
 import { OWNER_NOT_FOUND, dropFinalizer, goesWithFinalizer, remainingPodsReason } from './ending.ts';
+import { finish } from './eviction.ts';
 import { setReclaimablePods } from './reclaimable-pods.ts';
 import { noteRemainingPods, overduePodWarnings, waitAfterFinish, waitAfterStop } from './release.ts';
 
@@ -19,6 +22,8 @@ const DELETIONS_AT_ONCE = 100;
 export function reconcileRemainingPods(workload: Workload, context: PodContext): ReconcileResult {
   const pods = activePods(workload, context).toArray();
   if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
+  const successor = finishedSuccessorOf(workload, context);
+  if (successor) return handOver(workload, successor, context.now);
   const isOrphan = findCondition(workload, 'Finished')?.reason === OWNER_NOT_FOUND;
   const wait = (isOrphan ? waitAfterStop : waitAfterFinish)(workload, undefined, context);
   if (!wait) {
@@ -42,6 +47,29 @@ export function reconcileRemainingPods(workload: Workload, context: PodContext):
       wakeAt: earliest(wait.until, podsChangeAt, isOverdue ? undefined : warnAt),
     },
   ]);
+}
+
+const byReplacedSlice: Index<Workload> = ({ metadata }) => {
+  const replaced = metadata.annotations?.[Keys.workloadSliceReplacementFor];
+  return replaced ? [replaced] : [];
+};
+
+/** An elastic job that ends just as it grows finishes both slices. The later one is charged for the Pods of both. */
+function finishedSuccessorOf(slice: Workload, { cluster }: PodContext): Workload | undefined {
+  // An evicted slice has handed nothing over.
+  if (slice.metadata.annotations?.[Keys.elasticJob] !== 'true' || isTrue(slice, 'Evicted')) return undefined;
+  const successors = cluster.list(kinds.Workload, byReplacedSlice, keyOf(slice));
+  const queueOf = ({ status }: Workload): string | undefined => status?.admission?.clusterQueue;
+  return successors.find((one) => isTrue(one, 'Finished') && holdsQuota(one) && queueOf(one) === queueOf(slice));
+}
+
+function handOver(slice: Workload, successor: Workload, now: number): ReconcileResult {
+  const message = `Replaced by Workload ${keyOf(successor)}`;
+  const effects = editStatus(slice, now, (draft) => {
+    finish(draft, REPLACED, message);
+    draft.set(PODS_REMAINING, false, REPLACED, message);
+  });
+  return { effects };
 }
 
 function charge(workload: Workload, pods: readonly Pod[], context: PodContext): ReconcileResult {

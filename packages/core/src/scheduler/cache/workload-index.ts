@@ -143,10 +143,8 @@ export class WorkloadIndex {
       return;
     }
     const charges = chargedTo(workload);
-    // A job that ends as it grows finishes both slices, and both stay for as long as its Pods do.
-    const workloads = role === 'replaced' && facts.hasEnded ? 0 : 1;
-    queue.counts.countReserved(charges, facts.isAdmitted, sign, workloads);
-    localQueue.counts.countReserved(charges, facts.isAdmitted, sign, workloads);
+    queue.counts.countReserved(charges, facts.isAdmitted, sign);
+    localQueue.counts.countReserved(charges, facts.isAdmitted, sign);
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
     for (const policy of this.#policies.onUsage) policy.onUsage(workload, sign);

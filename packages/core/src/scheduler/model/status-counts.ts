@@ -9,9 +9,9 @@ export class StatusCounts {
   readonly reserved = new Map<FlavorResource, bigint>();
   readonly inUse = new Map<FlavorResource, bigint>();
 
-  countReserved(charges: readonly Charge[], isAdmitted: boolean, sign: 1 | -1, workloads: 0 | 1): void {
-    this.reserving += sign * workloads;
-    if (isAdmitted) this.admitted += sign * workloads;
+  countReserved(charges: readonly Charge[], isAdmitted: boolean, sign: 1 | -1): void {
+    this.reserving += sign;
+    if (isAdmitted) this.admitted += sign;
     for (const { flavorResource, amount } of charges) {
       const change = sign > 0 ? amount : -amount;
       addTo(this.reserved, flavorResource, change);
