@@ -156,6 +156,28 @@ describe('a Pod of an earlier start on another flavor', () => {
   });
 });
 
+test('a Pod that terminates beside its replacement is charged until it has gone', async () => {
+  const manager = await simulatedManager();
+  const [main] = queue('main', { f: { cpu: 2 } });
+  const used = () => `${manager.get(main).status.flavorsReservation[0].resources[0].total}`;
+  await manager.create(pool('f'), queue('main', { f: { cpu: 2 } }), job);
+  const [first] = manager.store.list('pods');
+  manager.faults.strikes = (fault) => fault === 'deadKubelet';
+  await manager.delete(first);
+  await manager.create(jobNamed('next'));
+  expect([manager.store.list('pods').length, used(), manager.get(jobNamed('next')).spec.suspend]).toEqual([
+    2,
+    '2',
+    true,
+  ]);
+  await manager.delete(first, { gracePeriodSeconds: 0 });
+  expect([manager.get(job).spec.suspend, used(), manager.get(jobNamed('next')).spec.suspend]).toEqual([
+    false,
+    '2',
+    false,
+  ]);
+});
+
 test('a node that comes back is not given away while a Pod that a repair has left is still on it', async () => {
   const manager = await simulatedManager({}, silentLog, { hasOperator: false });
   const node = (name) => ({

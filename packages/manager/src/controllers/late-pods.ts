@@ -29,6 +29,9 @@ export const latePods: Module = (runtime) => {
   /** The large jobs that have just been reviewed, and whether a Pod has changed since. */
   const resting = new Map<string, boolean>();
 
+  /** The jobs in which a new Pod may replace one that still terminates. */
+  const replacing = new Set<string>();
+
   const enqueueMisplaced = reconcilers.add('misplaced-pods', {
     exists: (firstKey) => pods.workloadsOf(firstKey).length > 0,
     reconcile(firstKey, { cluster, now }) {
@@ -63,8 +66,10 @@ export const latePods: Module = (runtime) => {
     const hasMisplaced = late.misplacedAmong(firstKey, workloads, suspects, view).length > 0;
     if (hasMisplaced) enqueueMisplaced(firstKey);
     const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) || hasMisplaced : late.remembers(firstKey);
-    if (!before && !mayBeLate) return;
+    if (late.mayReplaceAny(suspects, workloads, clock.now())) replacing.add(firstKey);
+    if (!before && !mayBeLate && !replacing.has(firstKey)) return;
     const members = pods.watch.list(byWorkloadLink, firstKey);
+    if (!members.some((pod) => late.terminates(pod, clock.now()))) replacing.delete(firstKey);
     rest(firstKey, keptMs(members.length));
     const charge = late.update(firstKey, workloads, members, view, clock.now());
     if (charge) {

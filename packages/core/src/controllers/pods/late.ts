@@ -1,5 +1,5 @@
-import { PODS_REMAINING, defined, findCondition, holdsQuota, isTrue } from '@sluice/api';
-import { timestamp, transitionTime, withoutTopology } from '@sluice/api';
+import { Keys, PODS_REMAINING, defined, findCondition, holdsQuota, isTrue } from '@sluice/api';
+import { reclaimedCount, timestamp, transitionTime, withoutTopology } from '@sluice/api';
 import type { Condition, Configuration, Pod, Workload } from '@sluice/api';
 import type { Lookup } from '../../base/lookup.ts';
 import { activeUntil } from '../../base/pods/activity.ts';
@@ -28,7 +28,8 @@ interface Charge {
 
 /**
  * Charges Pods whose Workload holds no quota, or none on their flavors: an operator made them after the release, or
- * someone else finished the Workload or took it away. Each such run gets a stand-in Workload, which only the scheduler sees.
+ * someone else finished the Workload or took it away. So are those that still terminate beside their replacements.
+ * Each such run gets a stand-in Workload, which only the scheduler sees.
  */
 export class LatePods {
   /** By `firstWorkloadKeyOf`, as every `key` here is. Oldest first. */
@@ -88,6 +89,17 @@ export class LatePods {
   readonly #mayFollowUnseenRun = (workload: Workload): boolean =>
     Math.abs(transitionTime(workload, 'QuotaReserved') - this.#since) < REMEMBERED_MS;
 
+  /** Whether the operator of a job that runs on may make a Pod, with no gate, beside one of these that still terminates. */
+  mayReplaceAny(pods: readonly Pod[], workloads: readonly Workload[], now: number): boolean {
+    const runsOn = (one: Workload): boolean =>
+      holdsQuota(one) && !isTrue(one, PODS_REMAINING) && this.#jobs.isHeldBySuspension(one);
+    return pods.some((pod) => this.terminates(pod, now)) && workloads.some(runsOn);
+  }
+
+  terminates(pod: Pod, now: number): boolean {
+    return !!pod.metadata.deletionTimestamp && activeUntil(pod, this.#configuration) > now;
+  }
+
   /** The stand-in for a key's managed Workloads and Pods, and when to call again if no object changes. */
   update(
     key: string,
@@ -102,8 +114,14 @@ export class LatePods {
     // Once the Workload has quota again, that quota covers any further Pod on its flavors.
     const misplaced = new Set(this.misplacedAmong(key, workloads, pods, cluster));
     const isUncovered = (pod: Pod): boolean => !reserving || misplaced.has(pod) || !!known?.uids.has(pod.metadata.uid);
-    const late = pods.filter((pod) => isUncovered(pod) && activeUntil(pod, this.#configuration) > now);
-    if (late.length === 0) return undefined;
+    const active = pods.filter((pod) => activeUntil(pod, this.#configuration) > now);
+    const late = active.filter(isUncovered);
+    if (late.length === 0) {
+      // The slices of an elastic job share its Pods, and those wait at a gate anyway.
+      const replaced = reserving && workloads.filter(holdsQuota).length === 1 ? replacedAmong(active, reserving) : [];
+      if (!reserving || replaced.length === 0) return undefined;
+      return this.#charge(key, reserving, replaced, (known ? undefined : last)?.since ?? now);
+    }
     const context = { cluster, configuration: this.#configuration };
     const run =
       known?.run ??
@@ -112,12 +130,26 @@ export class LatePods {
       (reserving ? [reserving] : workloads.filter((workload) => isTrue(workload, 'Evicted')))
         .map((workload) => withFormerAdmission(workload, late, context))
         .find(Boolean);
-    if (!run) return undefined;
-    const charge = { run, uids: new Set(late.map(({ metadata }) => metadata.uid)), since: known?.since ?? now };
-    this.#charges.set(key, charge);
-    const until = late.reduce((first, pod) => Math.min(first, activeUntil(pod, this.#configuration)), Infinity);
-    return { standIn: standInFor(charge, late), until };
+    return run && this.#charge(key, run, late, known?.since ?? now);
   }
+
+  #charge(key: string, run: Workload, pods: readonly Pod[], since: number): { standIn: Workload; until: number } {
+    const charge = { run, uids: new Set(pods.map(({ metadata }) => metadata.uid)), since };
+    this.#charges.set(key, charge);
+    const until = pods.reduce((first, pod) => Math.min(first, activeUntil(pod, this.#configuration)), Infinity);
+    return { standIn: standInFor(charge, pods), until };
+  }
+}
+
+/** The terminating Pods that the Workload is not charged for, since their replacements have come. */
+function replacedAmong(active: readonly Pod[], workload: Workload): Pod[] {
+  const byPodSet = Map.groupBy(active, ({ metadata }) => metadata.labels?.[Keys.podSet]);
+  return workload.spec.podSets.flatMap(({ name, count }) => {
+    const admitted = workload.status?.admission?.podSetAssignments.find((each) => each.name === name)?.count ?? count;
+    const members = byPodSet.get(name) ?? [];
+    const excess = members.length - Math.min(admitted, count - reclaimedCount(workload, name));
+    return members.filter(({ metadata }) => metadata.deletionTimestamp).slice(0, Math.max(0, excess));
+  });
 }
 
 const wasAdmitted = (workload: Workload): boolean => !!workload.status?.admission && isResponsibleForPods(workload);
