@@ -36,7 +36,6 @@ const milestones = {
       'Granted',
       'Withdrawn',
       'ExceedsMaxRuntime',
-      'ExceedsBudget',
     ].map((reason) => [reason, gives(reason)]),
   ),
   startedAfterDependency: (object) => isTrue(object, 'Admitted') && object.metadata.annotations?.['sluice.dev/after'],
