@@ -42,7 +42,18 @@ export default defineConfig({
       { extends: true, test: { name: 'kueue', include: ['kueue/*.test.ts'] } },
       { extends: true, test: { name: 'operators', include: ['operators/*.test.ts'] } },
       { extends: true, test: { name: 'quick', include: quick } },
-      { extends: true, test: { name: 'slow', include: ['suites/*.test.ts'], exclude: quick } },
+      {
+        extends: true,
+        test: {
+          name: 'slow',
+          include: ['suites/*.test.ts'],
+          exclude: quick,
+          // A file waits about half of its time, so two at once fill two cores.
+          fileParallelism: true,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+        },
+      },
     ],
   },
 });
