@@ -68,11 +68,19 @@ function sqlite(file: string): Database {
   const database = new DatabaseSync(file, { timeout: 5000 });
   const prepare = (text: string): SqliteStatement => {
     const statement = database.prepare(text);
+    const columns = statement.columns().map(({ name }) => name);
+    // The objects that node:sqlite makes are slow both to make and to read.
+    statement.setReturnArrays(true);
+    function rowOf(cells: Record<number, unknown>): object {
+      const row: Record<string, unknown> = {};
+      columns.forEach((name, index) => (row[name] = cells[index]));
+      return row;
+    }
     return {
-      reader: statement.columns().length > 0,
-      all: (values) => statement.all(...(values as SQLInputValue[])),
+      reader: columns.length > 0,
+      all: (values) => statement.all(...(values as SQLInputValue[])).map(rowOf),
       run: (values) => statement.run(...(values as SQLInputValue[])),
-      iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
+      iterate: (values) => statement.iterate(...(values as SQLInputValue[])).map(rowOf),
     };
   };
   const tables = tablesIn(new SqliteDialect({ database: { prepare, close: () => database.close() } }));

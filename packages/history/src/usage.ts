@@ -110,7 +110,8 @@ class Groups {
       .sort(([a], [b]) => (a < b ? -1 : 1));
     const rows = all.slice(0, limit).map(([key, sums]): UsageRow => {
       const values = key.split('\0');
-      const names = Object.fromEntries(this.#by.map((grouping, index) => [grouping, values[index]]));
+      const names: Record<string, string | undefined> = {};
+      this.#by.forEach((grouping, index) => (names[grouping] = values[index]));
       return Object.assign(names, { hours: hoursOf(sums) });
     });
     const resources = [...new Set(this.#sums.values().flatMap((sums) => sums.keys()))].sort();

@@ -62,6 +62,7 @@ const QUESTIONS: Question[] = [
     usage(`by ${name}`, { by: [name] }),
   ),
   usage('by user, flavor and day', { by: ['user', 'flavor', 'day'] }),
+  usage('by user and day', { by: ['user', 'day'] }),
   usage('up to now', { since: ago(30 * DAY), until: undefined }),
   usage('of a user', { user: 'user-7' }),
   usage('of a queue', { queue: 'queue-7' }),
@@ -130,11 +131,19 @@ async function ask(target: string): Promise<Record<string, string>> {
   }
   const [program = '', ...script] = builtCommand();
   const timeCommand = (line: string): Promise<number> =>
-    timeOf(() => promisify(execFile)(program, [...script, ...line.split(' '), `--kubeconfig=${sandbox.kubeconfig}`]));
+    timeOf(() =>
+      promisify(execFile)(program, [...script, ...line.split(' '), `--kubeconfig=${sandbox.kubeconfig}`], {
+        maxBuffer: Infinity,
+      }),
+    );
 
   const figures: Record<string, string> = { 'the first question': milliseconds(await timeQuestion(runs('', {}))) };
   for (const question of QUESTIONS) figures[question[0]] = await medianOf(() => timeQuestion(question));
-  for (const line of ['history -A --limit 500', 'usage -A --since 30d'])
+  for (const line of [
+    'history -A --limit 500',
+    'usage -A --since 30d',
+    'usage -A --since 30d --by user,flavor,day -o csv',
+  ])
     figures[`sluice ${line}`] = await medianOf(() => timeCommand(line));
   return figures;
 }

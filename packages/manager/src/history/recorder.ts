@@ -1,9 +1,9 @@
-import { keyOf, kinds, type Workload } from '@sluice/api';
+import { keyOf, kinds } from '@sluice/api';
 import { chunksOf, keyOfRun, type HistoryThread, type RunRecord } from '@sluice/history';
-import { delayAfter, faultFields, guarded, messageOf, sleep, yieldTurn } from '@sluice/kube';
+import { delayAfter, faultFields, guarded, messageOf, sleep } from '@sluice/kube';
 import type { LeaderTask, Runtime } from '../runtime.ts';
-import { lostRunOf, mayHaveLostRun, type LostRunContext } from './lost-runs.ts';
-import { ended, finishedRunOf, type FindWorkload } from './runs.ts';
+import type { FindWorkload } from './runs.ts';
+import { AT_ONCE, eachChunkOfWorkloads, square } from './square.ts';
 import { RunTracker } from './tracker.ts';
 
 export interface RecorderOptions {
@@ -24,16 +24,14 @@ export interface RecorderStatus {
 }
 
 const MOST_WAITING = 50_000;
-const AT_ONCE = 500;
-const WRITE_EVERY_MS = 250;
+/** Writes are prompt. Under load they are rarer, since a large one costs less for each run. */
+const PAUSE = { leastMs: 250, mostMs: 1000, msPerRun: 10 };
 const BACKOFF = { firstMs: 1000, longestMs: 5000 };
 const PRUNE_FOR_MS = 250;
 const STOP_WITHIN_MS = 3000;
 /** In seconds, as all below: how often an idle recorder notes that its runs still go on. */
 const MARK_EVERY = 5;
 const TIDY_EVERY = 600;
-/** The clocks of two leaders may differ, and a write may be stored well after the time that it states. */
-const OVERLAP = 300;
 
 /** Follows the Workloads while this replica leads, and hands their runs to the database. Nothing ever waits for it. */
 export class Recorder implements LeaderTask {
@@ -124,15 +122,16 @@ export class Recorder implements LeaderTask {
 
   async #run(): Promise<void> {
     const { clock, log, random, signal } = this.#runtime;
-    await this.#eachChunk((workloads) => {
+    await eachChunkOfWorkloads(this.#runtime, (workloads) => {
       for (const workload of workloads) {
         const key = keyOf(workload);
         guarded(log, CANNOT_FOLLOW, { workload: key }, () => this.#tracker.resume(key, workload, this.#now()));
       }
     });
     for (let failures = 0; !signal.aborted;) {
+      const pauseMs = Math.min(PAUSE.mostMs, Math.max(PAUSE.leastMs, this.#unwritten.size * PAUSE.msPerRun));
       failures = (await this.#tryToWrite()) ? 0 : failures + 1;
-      await sleep(clock, failures > 0 ? delayAfter(failures, BACKOFF, random) : WRITE_EVERY_MS, signal);
+      await sleep(clock, failures > 0 ? delayAfter(failures, BACKOFF, random) : pauseMs, signal);
     }
   }
 
@@ -148,14 +147,6 @@ export class Recorder implements LeaderTask {
       this.#problem = messageOf(error);
     }
     return this.#problem === undefined;
-  }
-
-  /** The event loop turns between the chunks, and each is read only when its turn comes. */
-  async #eachChunk(work: (workloads: Workload[]) => Promise<void> | void): Promise<void> {
-    for (const keys of chunksOf(this.#runtime.cache.watch(kinds.Workload).objects.keys(), AT_ONCE)) {
-      await work(keys.flatMap((key) => this.#find(key) ?? []));
-      await yieldTurn(this.#runtime.clock);
-    }
   }
 
   async #write(isLast: boolean): Promise<void> {
@@ -203,46 +194,19 @@ export class Recorder implements LeaderTask {
     for (const run of this.#tracker.runs()) this.#add(run);
   }
 
-  /** Adds the runs that ended unrecorded, and ends those that the database takes to be running and are not. */
   async #square(): Promise<void> {
     const { recordedUntil, closedTerm = NaN } = await this.#store.call('progress');
     const isHandedOver = closedTerm + 1 === this.#options.election?.term;
     if (this.#markedAt === 0 && !isHandedOver) this.#gapUntil ??= this.#startedAt;
-
-    const since = Math.max(recordedUntil - OVERLAP, this.#keptSince());
-    await this.#eachChunk(async (workloads) => {
-      const runs = workloads.flatMap((each) => finishedRunOf(each, since, this.#find) ?? []);
-      await this.#save(runs.filter((run) => !this.#unwritten.has(keyOfRun(run))));
-    });
-    const over = await this.#store.call('unreleased', [
-      ...this.#tracker.runs().map(keyOfRun),
-      ...this.#unwritten.keys(),
-    ]);
-    const seen = { at: recordedUntil, isExact: false };
-    for (const runs of chunksOf(over, AT_ONCE))
-      await this.#save(runs.map((run) => ended(run, this.#find(`${run.namespace}/${run.workload}`), seen, this.#find)));
-    if (recordedUntil > 0) await this.#addLostRuns(Math.max(recordedUntil, this.#keptSince()));
-  }
-
-  async #addLostRuns(since: number): Promise<void> {
-    const { cache } = this.#runtime;
-    const queueOf: LostRunContext['queueOf'] = ({ metadata, spec }) => {
-      const localQueue = cache.watch(kinds.LocalQueue).get(`${metadata.namespace}/${spec.queueName}`);
-      return cache.watch(kinds.ClusterQueue).get(localQueue?.spec.clusterQueue ?? '');
-    };
-    const context = { since, find: this.#find, queueOf };
-    await this.#eachChunk(async (workloads) => {
-      const evicted = workloads.filter((each) => mayHaveLostRun(each, context));
-      if (evicted.length === 0) return;
-      const stored = await this.#store.call(
-        'runsNamed',
-        evicted.map(({ metadata }) => metadata.name),
-      );
-      const newest = new Map([...stored.map((run) => [keyOfRun(run), run] as const), ...this.#unwritten]);
-      const known = Map.groupBy(newest.values(), ({ workloadUid }) => workloadUid);
-      await this.#save(
-        evicted.flatMap((each) => lostRunOf(each, known.get(each.metadata.uid ?? '') ?? [], context) ?? []),
-      );
+    await square({
+      runtime: this.#runtime,
+      store: this.#store,
+      find: this.#find,
+      recordedUntil,
+      keptSince: this.#keptSince(),
+      unwritten: this.#unwritten,
+      running: () => this.#tracker.runs(),
+      save: (runs) => this.#save(runs),
     });
   }
 

@@ -48,7 +48,7 @@ const grouping = z.custom<Grouping>(
 const UsageSpec = z.strictObject({
   ...common,
   by: z.array(grouping).max(16).default([]),
-  limit: z.int().min(1).max(50_000).default(50_000),
+  limit: z.int().min(1).max(100_000).default(100_000),
 });
 
 /** The answer's `status`, as JSON. */

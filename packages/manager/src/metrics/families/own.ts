@@ -93,7 +93,7 @@ export const own = {
   historyDropped: counter(
     'sluice_history_runs_dropped_total',
     [],
-    'Runs that ended while too many waited. Those whose Workload is gone before the database is back are lost, or get an estimated end.',
+    'Runs that ended while too many waited. Those whose Workload is gone before the database is back are lost or estimated, and lie in a gap of the history.',
     { needs: '--history' },
   ),
   historyFailing: gauge('sluice_history_failing', [], '1 while the database cannot be written, and otherwise 0.', {
