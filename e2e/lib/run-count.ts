@@ -8,7 +8,7 @@ import { sleep } from './waiting.ts';
 const now = () => Math.floor(Date.now() / 1000);
 const timeOf = (workload, type) => Date.parse(condition(workload, type).lastTransitionTime) / 1000;
 
-/** `runs` fills with { uid, cpu, admitted, released, end }. No Workload states the time of its deletion, so that is as it was seen. */
+/** `runs` fills with { uid, attempt, cpu, admitted, released, end }. No Workload states the time of its deletion, so that is as it was seen. */
 export async function countRuns(t) {
   const [runs, running] = [[], new Map()];
   function end(uid, how, released) {
@@ -27,7 +27,8 @@ export async function countRuns(t) {
       );
     if (running.has(uid)) return;
     const cpu = Number(workload.status.admission.podSetAssignments[0].resourceUsage.cpu);
-    runs.push({ uid, cpu, admitted: timeOf(workload, 'QuotaReserved') });
+    const attempt = 1 + runs.filter((run) => run.uid === uid).length;
+    runs.push({ uid, attempt, cpu, admitted: timeOf(workload, 'QuotaReserved') });
     running.set(uid, runs.at(-1));
   }
   const tools = { client: t.api.client, clock: systemClock, random: Math.random, log: silentLog };

@@ -149,6 +149,7 @@ test.for([
 
     const recorded = runs.map((run) => ({
       uid: run.workloadUid,
+      attempt: run.attempt,
       cpu: Number(run.resources.cpu),
       admitted: secondsOf(run.admitted),
       released: secondsOf(run.released),
@@ -158,10 +159,15 @@ test.for([
     const unsure = [...watched.runs];
     let lag = 0;
     for (const run of exact) {
-      const index = unsure.findIndex(({ uid, admitted }) => uid === run.uid && admitted === run.admitted);
-      expect(unsure[index], `the watch has ${JSON.stringify(run)}`).toMatchObject({ cpu: run.cpu });
+      const index = unsure.findIndex((seen) => seen.uid === run.uid && seen.attempt === run.attempt);
+      expect(unsure[index], `the watch has ${JSON.stringify(run)}`).toMatchObject({
+        cpu: run.cpu,
+        admitted: run.admitted,
+      });
       const [{ end, released }] = unsure.splice(index, 1);
-      expect(Math.abs(run.released - released)).toBeLessThanOrEqual(end === 'deleted' ? WATCH_LAG : 0);
+      expect(Math.abs(run.released - released), `${JSON.stringify(run)} was ${end} at ${released}`).toBeLessThanOrEqual(
+        end === 'deleted' ? WATCH_LAG : 0,
+      );
       lag += run.cpu * (run.released - released);
     }
     const isInGap = ({ released }) =>
@@ -169,8 +175,9 @@ test.for([
         ({ since, until }) => secondsOf(since) - WATCH_LAG <= released && released <= secondsOf(until) + WATCH_LAG,
       );
     expect([...unsure, ...estimated].filter((run) => !isInGap(run))).toEqual([]);
-    for (const [uid, ofOne] of Map.groupBy(estimated, (run) => run.uid))
-      expect(ofOne.length).toBeLessThanOrEqual(unsure.filter((run) => run.uid === uid).length);
+    for (const { uid, attempt: number } of estimated)
+      expect(unsure).toContainEqual(expect.objectContaining({ uid, attempt: number }));
+    expect(new Set(recorded.map((run) => `${run.uid} ${run.attempt}`)).size).toBe(recorded.length);
 
     const { stdout, stderr } = await attempt(t, 'usage -o json');
     const usage = JSON.parse(stdout);
