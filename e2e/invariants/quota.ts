@@ -94,9 +94,10 @@ export function availableIn(queue: ClusterQueue, flavor: string, queues: Cluster
   return Math.min(nominal + mayBorrow - used, unusedOwn >= 0 ? unusedOwn + Math.max(0, pool) : pool);
 }
 
-/** A Workload's topology assignment: its Pods and CPUs on each node. */
+/** A Workload's topology assignment: its Pods and CPUs on each node. A pod set that can run no Pod any more has none. */
 export function placesOf(workload: Workload) {
-  return workload.spec.podSets.flatMap(({ name, template }) => {
+  const podSets = workload.spec.podSets.filter((podSet) => podsIn(workload, podSet) > 0);
+  return podSets.flatMap(({ name, template }) => {
     const places = assignmentOf(workload, name)?.topologyAssignment;
     const domains = places ? domainsOf(places) : [];
     return domains.map(({ values, count }) => ({

@@ -27,6 +27,7 @@ function started(sample, assigned?) {
   return stage;
 }
 
+const ending = (type) => [{ type, status: 'True' }];
 test.each([
   ['no success yet', { parallelism: 3, completions: 5 }, {}, 0],
   ['enough work left for all', { parallelism: 3, completions: 5 }, { succeeded: 2 }, 0],
@@ -36,6 +37,13 @@ test.each([
   ['more parallelism than completions', { parallelism: 9, completions: 3 }, { succeeded: 1 }, 1],
   ['ended indexes', indexed(6), { completedIndexes: '0,2-3', failedIndexes: '5' }, 4],
   ['indexes past a lowered end', indexed(3), { succeeded: 4, completedIndexes: '2-5' }, 1],
+  ['a failure that waits for a Pod', { parallelism: 3 }, { terminating: 1, conditions: ending('FailureTarget') }, 3],
+  [
+    'a success that waits for a Pod',
+    { parallelism: 3 },
+    { terminating: 1, conditions: ending('SuccessCriteriaMet') },
+    3,
+  ],
 ])('reclaimable Pods with %s', (_, spec, status, expected) => {
   const stage = started(job(spec));
   stage.set(job(), ['status'], status);

@@ -45,7 +45,10 @@ function countIndexes(list: string | undefined, end: number): number {
 }
 
 /** The Pods that no remaining completion needs. */
-export function surplusPodsOf({ spec, status = {} }: Job): number {
+export function surplusPodsOf(job: Job): number {
+  const { spec, status = {} } = job;
+  // It makes no more Pods, but a Pod on a dead node keeps it from finishing. Any other success is over at once.
+  if (isTrue(job, 'FailureTarget') || (isEnding(job) && status.terminating)) return podCountOf(spec);
   const { parallelism = 1, completions = parallelism } = spec;
   const done =
     spec.completionMode === 'Indexed'
