@@ -1,4 +1,6 @@
 // Dependencies, judged by what the jobs really did.
+import { isDeepStrictEqual } from 'node:util';
+
 import { dependenciesOf, dependencyRecordOf, findCondition, isMet, isTrue, Keys, keyOf } from '@sluice/api';
 import type { Workload } from '@sluice/api';
 import type { Change, JobKind } from '@sluice/manager/cluster';
@@ -51,10 +53,13 @@ export class Dependencies {
       this.#noteSuccess(jobUid);
 
     const all = dependenciesOf(workload);
+    // The Workloads of a Deployment's Pods get their copies one by one, so a write that changes none takes nothing back.
+    const isAsBefore = before && isDeepStrictEqual(dependenciesOf(before), all);
     for (const dependency of all) {
       const id = `${jobUid ?? workload.metadata.uid} ${dependency.name}`;
       if (isMet(dependency)) this.#met.add(id);
-      else ensure(!this.#met.has(id), `${keyOf(workload)} waits again for ${dependency.name}, which was met.`);
+      else if (!isAsBefore)
+        ensure(!this.#met.has(id), `${keyOf(workload)} waits again for ${dependency.name}, which was met.`);
     }
     if (isTrue(before, 'QuotaReserved') || !isTrue(workload, 'QuotaReserved')) return;
     const job = this.#jobs().find(({ metadata }) => metadata.uid === jobUid);
