@@ -5,7 +5,7 @@ import type { Scheduler } from '@sluice/core';
 import { timeOf, whole, type Benchmark } from './measure.ts';
 import { addQueue, admitted, newScheduler, NOW, workload } from './objects.ts';
 
-const [USERS, QUEUES, WORKLOADS, TURN, ROUNDS] = [10_000, 100, 100_000, 5000, 3];
+const [USERS, QUEUES, WORKLOADS, TURN, ROUNDS] = [10_000, 100, 100_000, 5000, 5];
 
 type PerUser = QueuePolicySpec['perUser'];
 
@@ -76,6 +76,6 @@ function compared(cpus: number): Record<string, string> {
 const ABOUT = '100,000 Workloads of 10,000 users in a Cohort of 100 ClusterQueues';
 
 export const userBenchmarks: readonly Benchmark[] = [
-  { name: 'users-ample', about: `${ABOUT}, with quota for all; three rounds`, run: () => compared(3000) },
+  { name: 'users-ample', about: `${ABOUT}, with quota for all; five rounds`, run: () => compared(3000) },
   { name: 'users-full', about: 'the same, with quota for a tenth', onRequest: true, run: () => compared(250) },
 ];

@@ -96,9 +96,8 @@ export class WorkloadIndex {
     const isEligible = queue !== undefined && this.#isEligible(workload, queue);
     if (workload.claim && !(isEligible && isUnchanged(workload.claim))) this.#allocations.endClaim(workload);
     this.#countClaim(workload, 1);
-    workload.group = isEligible
-      ? firstAnswer(this.#policies.groupOf, (each) => each.groupOf(workload, queue))
-      : undefined;
+    if (isEligible) workload.group = firstAnswer(this.#policies.groupOf, (each) => each.groupOf(workload, queue));
+    else if (!isReserved(workload)) workload.group = undefined;
     if (isEligible && !workload.claim) queue.pending.add(workload);
     if (facts.askedExtension !== undefined && !workload.unstoredExtension) this.extending.add(workload);
   }

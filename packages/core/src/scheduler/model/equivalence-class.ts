@@ -2,17 +2,21 @@ import { defined } from '@sluice/api';
 import { Heap } from '../../base/heap.ts';
 import type { WorkloadFacts } from './facts.ts';
 import type { LocalQueueState } from './local-queue.ts';
-import { byPlace, byPriorityAndAge, type Place } from './order.ts';
+import { byPriorityAndAge, type Place } from './order.ts';
 import type { PendingGroup } from './pending-group.ts';
 import type { RetryCondition } from './retry-condition.ts';
 import type { Verdict } from './waiting-reasons.ts';
 import type { WorkloadInfo } from './workload-info.ts';
 
+/** As `byPlace`. A class has one priority, so this seldom has to reach into the facts, which is slow. */
+const byTurn = (a: Subclass, b: Subclass): number =>
+  a.rank - b.rank || a.queueTime - b.queueTime || byPriorityAndAge(a, b);
+
 /** Pending Workloads so alike that none could get quota unless the first could. Only that one is tried. */
 export class EquivalenceClass {
   readonly key: string;
   /** Those that are not barred. A class with none is deleted. */
-  readonly subclasses = new Heap<Subclass>(byPlace);
+  readonly subclasses = new Heap<Subclass>(byTurn);
   /** Its place in the queue: that of its first member when it was last sorted in. */
   place: Place;
   /** The verdict that all its members were last given. */
@@ -61,6 +65,7 @@ export class Subclass implements Place {
   /** As they were when it was last sorted into its class. */
   first: WorkloadInfo;
   facts: WorkloadFacts;
+  queueTime: number;
   localQueue: LocalQueueState;
   rank: number;
   /** Undefined while it is barred. */
@@ -79,6 +84,7 @@ export class Subclass implements Place {
     this.group = first.group;
     this.first = first;
     this.facts = first.facts;
+    this.queueTime = first.facts.queueTime;
     this.localQueue = first.localQueue;
     this.rank = first.rank;
   }

@@ -83,7 +83,8 @@ export class PendingQueue {
     const { group, first } = subclass;
     if (!group) return;
     const queue = queueOf(first);
-    const [rank, bar] = [group.rankIn(queue), group.barOf(first, queue)];
+    const rank = group.rankIn(queue);
+    const bar = group.barOf(first, queue);
     if (bar) this.setBar(subclass, bar);
     if (rank !== subclass.rank) {
       subclass.rank = rank;
@@ -180,6 +181,7 @@ export class PendingQueue {
     const { eqClass } = subclass;
     subclass.first = first;
     subclass.facts = first.facts;
+    subclass.queueTime = first.facts.queueTime;
     subclass.localQueue = first.localQueue;
     if (!eqClass) return;
     eqClass.subclasses.update(subclass);

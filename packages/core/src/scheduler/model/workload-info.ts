@@ -48,7 +48,7 @@ export class WorkloadInfo {
   placementKey = '';
   /** See `PolicyHooks.classKey`. */
   policyKey = '';
-  /** See `PolicyHooks.groupOf`. */
+  /** See `PolicyHooks.groupOf`. With quota, it has the one that it waited in. */
   group: PendingGroup | undefined = undefined;
   localQueue: LocalQueueState;
   quota: HeldQuota | undefined = undefined;

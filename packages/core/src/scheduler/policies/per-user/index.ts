@@ -13,7 +13,7 @@ import { untilCorrected, type Verdict, type VerdictOf } from '../../model/waitin
 import { queueOf, type ReservedWorkload, type WorkloadInfo } from '../../model/workload-info.ts';
 import { describeUserLimit, limitsOf, tallyOf, type Tally, type UserLimit } from './limits.ts';
 import { addedBy, neededOf, partsOf } from './parts.ts';
-import { Users, type User } from './users.ts';
+import { User, Users } from './users.ts';
 
 declare module '../../model/policy.ts' {
   interface QueueSettings {
@@ -96,12 +96,14 @@ class PerUser implements PolicyHooks {
       : undefined;
   }
 
-  groupOf({ facts }: WorkloadInfo, { settings }: ClusterQueueState): PendingGroup | undefined {
-    return settings.userTallies && this.#users.named(facts.user);
+  groupOf(workload: WorkloadInfo, { settings }: ClusterQueueState): PendingGroup | undefined {
+    return settings.userTallies && this.#users.findOrAdd(workload);
   }
 
   bars({ workload, queue, predecessor }: AdmissionAttempt, podCounts: readonly number[]): Verdict | undefined {
-    return queue.settings.userLimits && this.#users.of(workload).barAt(workload, queue, predecessor, podCounts);
+    if (!queue.settings.userLimits) return undefined;
+    const user = this.#users.find(workload) ?? new User(workload.facts.user, this.#users);
+    return user.barAt(workload, queue, predecessor, podCounts);
   }
 
   /** Under `LowerOrNewerEqualPriority`, an older Workload would otherwise take back at once what a turn has given. */
@@ -115,9 +117,10 @@ class PerUser implements PolicyHooks {
     return theirRank < (byName.get(ours.user)?.rankIn(queue) ?? 0);
   };
 
-  onUsage({ facts, quota }: ReservedWorkload, sign: 1 | -1): void {
+  onUsage(workload: ReservedWorkload, sign: 1 | -1): void {
+    const { quota } = workload;
     const tallies = quota.queue.settings.userTallies;
-    if (tallies) this.#users.count(facts.user, tallies, partsOf(quota), sign);
+    if (tallies) this.#users.count(workload, tallies, partsOf(quota), sign);
   }
 
   /** A claim counts too: its victims would have stopped for nothing if the user started another job meanwhile. */
@@ -127,7 +130,7 @@ class PerUser implements PolicyHooks {
     if (!tallies) return;
     const added = claimed.get(claim) ?? addedBy(claim);
     claimed.set(claim, added);
-    this.#users.count(preemptor.facts.user, tallies, added, sign);
+    this.#users.count(preemptor, tallies, added, sign);
   }
 
   onTreeRebuilt(): void {
@@ -154,7 +157,7 @@ class PerUser implements PolicyHooks {
   report(policy: QueuePolicy, report: PolicyReport): PolicyReport {
     if (!policy.spec.perUser) return report;
     const [{ name }, limits] = [policy.metadata, limitsOf(policy)];
-    const holders = [...(this.#users.holders.get(name) ?? [])];
+    const holders = [...(this.#users.holders.get(name) ?? [])].filter((user) => user.holds(name, undefined) > 0n);
     const atLimit = holders.filter((user) =>
       limits.some(({ resource, limit }) => user.holds(name, resource) >= larger(1n, limit)),
     );

@@ -9,13 +9,20 @@ import type { ReservedWorkload, WorkloadInfo } from '../../model/workload-info.t
 import type { Tally } from './limits.ts';
 import { neededOf, takenOver, totalIn, type Part } from './parts.ts';
 
+interface Holding {
+  readonly policy: string;
+  readonly resource: string | undefined;
+  amount: bigint;
+}
+
 /** What one user holds and has waiting. */
 export class User implements PendingGroup {
   readonly key: string;
   readonly subclasses = new Set<Subclass>();
   /** Over the subtree of each policy's target. They are few, and a list is much cheaper than a Map for each user. */
-  held: { readonly policy: string; readonly resource: string | undefined; amount: bigint }[] = [];
+  readonly held: Holding[] = [];
   isChanged = false;
+  isForgotten = false;
   readonly #users: Users;
 
   constructor(name: string, users: Users) {
@@ -24,8 +31,12 @@ export class User implements PendingGroup {
   }
 
   holds(policy: string, resource: string | undefined): bigint {
-    for (const each of this.held) if (each.resource === resource && each.policy === policy) return each.amount;
-    return 0n;
+    return this.holdingOf(policy, resource)?.amount ?? 0n;
+  }
+
+  holdingOf(policy: string, resource: string | undefined): Holding | undefined {
+    for (const each of this.held) if (each.resource === resource && each.policy === policy) return each;
+    return undefined;
   }
 
   /** The largest share that the user holds of any resource that the queue can get. */
@@ -67,7 +78,7 @@ export class User implements PendingGroup {
 /** The users that hold or wait for quota under a policy with `perUser`. */
 export class Users {
   readonly byName = new Map<string, User>();
-  /** By policy, those who hold something under it. */
+  /** By policy, those who hold something under it, or once did and are not forgotten yet. */
   readonly holders = new Map<string, Set<User>>();
   /** For each queue whose users take turns, the most that it could get of each resource. None is 0. */
   readonly reaches = new Map<ClusterQueueState, ReadonlyMap<string, number>>();
@@ -80,27 +91,28 @@ export class Users {
     this.host = host;
   }
 
-  /** Unlike `named`, it changes nothing. */
-  of({ subclass, facts }: WorkloadInfo): User {
-    if (subclass?.group instanceof User) return subclass.group;
-    return this.byName.get(facts.user) ?? new User(facts.user, this);
+  /** A Workload keeps its group while it runs, and that spares a search among thousands of names. */
+  find({ group, facts }: WorkloadInfo): User | undefined {
+    const isCurrent = group instanceof User && !group.isForgotten && group.key === facts.user;
+    return isCurrent ? group : this.byName.get(facts.user);
   }
 
-  named(name: string): User {
-    let user = this.byName.get(name);
+  findOrAdd(workload: WorkloadInfo): User {
+    let user = this.find(workload);
     if (!user) {
-      this.byName.set(name, (user = new User(name, this)));
+      user = new User(workload.facts.user, this);
+      this.byName.set(user.key, user);
       this.noteChange(user);
     }
     return user;
   }
 
-  count(name: string, tallies: readonly Tally[], parts: readonly Part[], sign: 1 | -1): void {
-    const user = this.named(name);
+  count(workload: WorkloadInfo, tallies: readonly Tally[], parts: readonly Part[], sign: 1 | -1): void {
+    const user = this.findOrAdd(workload);
     for (const { policy, resources } of tallies) {
       for (const { resource, amount } of parts) {
         if (resource !== undefined && resources && !resources.includes(resource)) continue;
-        const known = user.held.find((each) => each.resource === resource && each.policy === policy);
+        const known = user.holdingOf(policy, resource);
         if (known) known.amount = sign > 0 ? known.amount + amount : known.amount - amount;
         else user.held.push({ policy, resource, amount: sign > 0 ? amount : -amount });
         if (!known && resource === undefined) updateSet(this.holders, policy, user, 1);
@@ -120,15 +132,14 @@ export class Users {
     if (changed.length > 0) this.#changed = [];
     for (const user of changed) {
       user.isChanged = false;
-      if (user.held.some(({ amount }) => amount === 0n)) this.#dropEmpty(user);
-      if (user.held.length + user.subclasses.size === 0) this.byName.delete(user.key);
+      if (user.subclasses.size === 0 && user.held.every(({ amount }) => amount === 0n)) this.#forget(user);
     }
     return changed;
   }
 
-  #dropEmpty(user: User): void {
-    for (const { policy, resource, amount } of user.held)
-      if (resource === undefined && amount === 0n) updateSet(this.holders, policy, user, -1);
-    user.held = user.held.filter(({ amount }) => amount !== 0n);
+  #forget(user: User): void {
+    user.isForgotten = true;
+    this.byName.delete(user.key);
+    for (const { policy, resource } of user.held) if (resource === undefined) updateSet(this.holders, policy, user, -1);
   }
 }
