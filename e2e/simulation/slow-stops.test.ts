@@ -52,7 +52,8 @@ async function clusterFor(kind) {
     store,
     stalls,
     wait,
-    submit: (spec) => create(kind.type, { name: 'train', labels: { [Keys.queueName]: 'main' } }, spec),
+    submit: (spec, annotations?) =>
+      create(kind.type, { name: 'train', annotations, labels: { [Keys.queueName]: 'main' } }, spec),
     workload: () => store.list('workloads')[0],
     usage: () => Number(store.list('clusterqueues')[0].status.flavorsReservation[0].resources[0].total),
     settle: async () => {
@@ -99,6 +100,29 @@ describe('a Job that an edit stops while its operator stalls on the start', () =
     store.delete('workloads', workload().metadata);
     await expect(wait(20)).rejects.toThrow('came after a release that did not wait');
   });
+});
+
+test('an elastic Job that shrinks as it fails is charged for the Pod that still terminates', async () => {
+  const { cluster, store, wait, submit, usage, settle } = await clusterFor(kinds.Job);
+  const { spec } = job('train', undefined, { cpu: 1 }, { pods: 3, completions: 9 });
+  const template = { ...spec.template, spec: { ...spec.template.spec, schedulingGates: [{ name: Keys.elasticJob }] } };
+  submit({ ...spec, template, suspend: true }, { [Keys.elasticJob]: 'true' });
+  await wait(5);
+  const [stuck, ...others] = store.list('pods');
+  cluster.faults.strikes = (fault) => fault === 'deadKubelet';
+  store.delete('pods', stuck.metadata);
+  // The operator fails a Job by chance, and only among faults.
+  cluster.faults.isOn = true;
+  cluster.dice.chance = () => true;
+  for (const { metadata } of others) store.patchStatus('pods', metadata, { status: { phase: 'Failed' } });
+  await wait(5);
+  cluster.faults.isOn = false;
+  expect(usage()).toBe(1);
+  store.patch('jobs', TRAIN, { spec: { parallelism: 1 } });
+  await wait(5);
+  expect(usage()).toBe(1);
+  await settle();
+  expect(usage()).toBe(0);
 });
 
 describe('a Kubeflow job whose last run has left a Pod that never goes', () => {

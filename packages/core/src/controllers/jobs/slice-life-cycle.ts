@@ -5,6 +5,7 @@ import {
   holdsQuota,
   isTrue,
   keyOf,
+  reclaimedCount,
   recordedLimitOf,
   type Workload,
 } from '@sluice/api';
@@ -106,7 +107,9 @@ function coveringPods(
   const { present, wakeAt } = presentAmong(pods.of(reserved), configuration, now);
   const podSets = slice.spec.podSets.map((podSet, index) => {
     const granted = defined(reserved.spec.podSets[index], 'The slices of a chain have the same pod sets');
-    const needed = Math.min(granted.count, countIn(podSet.name, present));
+    const held = countIn(podSet.name, present);
+    // It is not charged for its reclaimable Pods, so those come on top.
+    const needed = held && Math.min(granted.count, held + reclaimedCount(slice, podSet.name));
     return { ...podSet, count: Math.max(podSet.count, needed) };
   });
   return { slice: setIn(slice, ['spec', 'podSets'], podSets), wakeAt };
