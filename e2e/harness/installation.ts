@@ -22,10 +22,11 @@ function rightOf({ verb, requestURI, objectRef }): string {
   return [verb, apiGroup, resource, subresource, namespace === NAMESPACE && name].join(' ');
 }
 
-async function isAllowedNow({ client }: Sandbox, { user, verb, objectRef }): Promise<boolean> {
-  if (!objectRef) return false;
-  const resourceAttributes = { ...objectRef, verb, group: objectRef.apiGroup };
-  const body = { spec: { user: user.username, groups: user.groups, resourceAttributes } };
+async function isAllowedNow({ client }: Sandbox, { user, verb, objectRef, requestURI }): Promise<boolean> {
+  const attributes = objectRef
+    ? { resourceAttributes: { ...objectRef, verb, group: objectRef.apiGroup } }
+    : { nonResourceAttributes: { verb, path: requestURI.split('?')[0] } };
+  const body = { spec: { user: user.username, groups: user.groups, ...attributes } };
   const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
   return (await client.request({ method: 'POST', path, body })).status.allowed;
 }
