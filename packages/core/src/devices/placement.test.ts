@@ -1,4 +1,5 @@
 // Topology placement under the gates KueueDRADeviceFeasibility and KueueDRAIntegrationDeviceTaints.
+import { Keys } from '@sluice/api';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
@@ -306,6 +307,33 @@ describe("a Pod that is no Workload's", () => {
     cluster.now += 1000;
     expect(fateOf(cluster.delete(...gone), 'w')).toBe('b:1');
   });
+});
+
+test("a running Workload's devices count once, with or without its template", () => {
+  const cluster = site([pool('b', ['A', 'A'])]);
+  expect(fateIn(cluster, 'running', 1, gpus(1))).toBe('b:1');
+  const annotations = { [Keys.workload]: 'running', [Keys.podSetUnconstrainedTopology]: 'true' };
+  const results = [{ driver: DRIVER, pool: 'b', device: 'd0' }];
+  const status = { allocation: { devices: { results } }, reservedFor: [{ resource: 'pods', name: 'p' }] };
+  cluster.apply(
+    { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p', annotations }, spec: podSpec({}, { nodeName: 'b' }) },
+    resource('ResourceClaim', 'c', { status }),
+  );
+  const roomFor = (count) => {
+    const fate = fateIn(cluster, 'w', count, gpus(1));
+    cluster.delete('w');
+    return fate !== 'waits';
+  };
+  expect([1, 2].map(roomFor)).toEqual([true, false]);
+  cluster.delete('running', 'ResourceClaimTemplate');
+  expect([1, 2].map(roomFor)).toEqual([true, false]);
+  cluster.apply(claimTemplate('running', ...gpus(1)));
+  expect([1, 2].map(roomFor)).toEqual([true, false]);
+
+  cluster.delete('running', 'ResourceClaimTemplate');
+  expect(fateIn(cluster, 'w', 2, gpus(1))).toBe('waits');
+  cluster.now += 1000;
+  expect(fateOf(cluster.delete('p', 'Pod'), 'w')).toBe('b:2');
 });
 
 describe('a tainted device', () => {

@@ -18,6 +18,16 @@ const ANY_HOST = '*';
 const hostsOf = ({ assigned: { levels, domains } }: PodSetPlacement): string[] =>
   endsAtHost(levels) ? domains.flatMap(({ values, count }) => (count > 0 ? hostnameOf(values) : [])) : [ANY_HOST];
 
+interface Assignment {
+  readonly hosts: ReadonlySet<string>;
+  readonly sizes: readonly Amounts[];
+}
+
+const assignmentOf = (usage: NodeUsage): Assignment => ({
+  hosts: new Set(usage.flatMap(hostsOf)),
+  sizes: usage.map(({ size }) => size),
+});
+
 /** Charges each foreign Pod to its node. A Pod is foreign unless a Workload of its job is assigned to its host. */
 export class BoundPods {
   readonly #table: CapacityTable;
@@ -27,8 +37,8 @@ export class BoundPods {
   /** By Pod, which need not be bound yet. */
   readonly #devices = new Map<string, Amounts>();
   readonly #byLineage = new Map<string, Set<BoundPod>>();
-  /** By job, and then by Workload, the hosts of each topology assignment. */
-  readonly #hosts = new Map<string, Map<string, ReadonlySet<string>>>();
+  /** By job, and then by Workload. */
+  readonly #assignments = new Map<string, Map<string, Assignment>>();
   /** The foreign Pods that have anti-affinity. */
   readonly #withAntiAffinity = new Set<BoundPod>();
   /** Cached, since a preemption search asks many times for the same Pod. */
@@ -56,7 +66,7 @@ export class BoundPods {
     if (old) this.#index(old, -1);
     if (pod) this.#index(pod, 1);
     setOrDelete(this.#pods, key, pod);
-    if (!old || !this.#isForeign(old)) return;
+    if (!old || !(this.#isForeign(old) || this.#extraDevicesOf(old))) return;
     const isSame = pod && this.#isForeign(pod) && pod.node === old.node && sameAmounts(pod.size, old.size);
     if (!isSame || old.devices !== pod.devices || !sameJson(old.conflictSpec, pod.conflictSpec)) this.#onFreed(old);
   }
@@ -92,10 +102,16 @@ export class BoundPods {
   setAssignment(lineage: string, workload: string, usage: NodeUsage = []): void {
     const pods = [...(this.#byLineage.get(lineage) ?? [])];
     const wereForeign = pods.map((pod) => this.#isForeign(pod));
-    const byWorkload = this.#hosts.get(lineage) ?? new Map<string, ReadonlySet<string>>();
-    setOrDelete(byWorkload, workload, usage.length > 0 ? new Set(usage.flatMap(hostsOf)) : undefined);
-    setOrDelete(this.#hosts, lineage, byWorkload.size > 0 ? byWorkload : undefined);
+    const oldDevices = pods.map((pod) => this.#extraDevicesOf(pod));
+    const byWorkload = this.#assignments.get(lineage) ?? new Map<string, Assignment>();
+    setOrDelete(byWorkload, workload, usage.length > 0 ? assignmentOf(usage) : undefined);
+    setOrDelete(this.#assignments, lineage, byWorkload.size > 0 ? byWorkload : undefined);
     for (const [i, pod] of pods.entries()) {
+      const devices = this.#extraDevicesOf(pod);
+      if (pod.devices && devices !== oldDevices[i]) {
+        this.#table.chargeNode(pod.node, pod.devices, devices ? 1 : -1);
+        if (!devices) this.#onFreed(pod);
+      }
       if (this.#isForeign(pod) === wereForeign[i]) continue;
       this.#charge(pod, wereForeign[i] ? -1 : 1);
       if (wereForeign[i]) this.#onFreed(pod);
@@ -104,7 +120,6 @@ export class BoundPods {
 
   #charge(pod: BoundPod, sign: 1 | -1): void {
     this.#table.chargeNode(pod.node, pod.size, sign);
-    if (pod.devices) this.#table.chargeNode(pod.node, pod.devices, sign);
     this.#antiAffinities.count(pod.conflictSpec, sign);
     if (pod.conflictSpec?.terms.length) this.#withAntiAffinity[sign > 0 ? 'add' : 'delete'](pod);
     this.forgetConflicts();
@@ -112,14 +127,25 @@ export class BoundPods {
 
   #index(pod: BoundPod, sign: 1 | -1): void {
     if (this.#isForeign(pod)) this.#charge(pod, sign);
+    const devices = this.#extraDevicesOf(pod);
+    if (devices) this.#table.chargeNode(pod.node, devices, sign);
     if (!pod.lineage) return;
     const peers = this.#byLineage.get(pod.lineage) ?? new Set();
     peers[sign > 0 ? 'add' : 'delete'](pod);
     setOrDelete(this.#byLineage, pod.lineage, peers.size > 0 ? peers : undefined);
   }
 
-  #isForeign({ lineage, host }: BoundPod): boolean {
-    const assignments = lineage === undefined ? undefined : this.#hosts.get(lineage);
-    return !assignments?.values().some((hosts) => hosts.has(host) || hosts.has(ANY_HOST));
+  #isForeign({ lineage = '', host }: BoundPod): boolean {
+    const assignments = this.#assignments.get(lineage);
+    return !assignments?.values().some(({ hosts }) => hosts.has(host) || hosts.has(ANY_HOST));
+  }
+
+  /** The Pod's devices, unless its Workload is charged for them. It is not once its ResourceClaimTemplate has gone. */
+  #extraDevicesOf(pod: BoundPod): Amounts | undefined {
+    const { devices, lineage = '' } = pod;
+    if (!devices || this.#isForeign(pod)) return devices;
+    const hasDevices = (size: Amounts): boolean => devices.keys().some((resource) => size.has(resource));
+    const assignments = this.#assignments.get(lineage);
+    return assignments?.values().some(({ sizes }) => sizes.some(hasDevices)) ? undefined : devices;
   }
 }
