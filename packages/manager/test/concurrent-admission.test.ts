@@ -59,6 +59,7 @@ async function cluster(migration = {}, spec = {}, options = {}) {
     workloads,
     parentOf,
     variantsOf,
+    activeFlavorsOf: (name) => FLAVORS.filter((each) => variantsOf(name)[each].spec.active),
     async pools(...names) {
       await manager.wait(60);
       expect(overdrawn).toEqual([]);
@@ -135,6 +136,26 @@ test('a job takes a free flavor before it preempts, and preempts in one flavor o
   expect(['a', 'b'].map(c.evictionsOf)).toEqual([['Preempted'], ['Preempted']]);
 });
 
+test('the variants of flavors that a running job does not want are deactivated until it is evicted', async () => {
+  const c = await cluster({ mode: 'RetainFirstAdmission' }, preempting);
+  await c.create(job('a'));
+  expect(await c.pools('a')).toEqual(['reserved']);
+  expect(c.activeFlavorsOf('a')).toEqual(['reserved']);
+  await c.patch(c.variantsOf('a').spot, { spec: { active: true } });
+  expect(await c.pools('a')).toEqual(['reserved']);
+  expect(c.activeFlavorsOf('a')).toEqual(['reserved']);
+  expect(c.get(main).status).toMatchObject({ pendingWorkloads: 0, reservingWorkloads: 1 });
+
+  for (const name of ['x', 'y', 'z']) await c.create(urgent(name));
+  expect(await c.pools('a', 'z')).toEqual([undefined, 'reserved']);
+  expect(c.activeFlavorsOf('a')).toEqual(FLAVORS);
+  await c.delete(job('y'));
+  expect(await c.pools('a')).toEqual(['spot']);
+  await c.delete(job('a'));
+  await c.wait(60);
+  expect(c.workloads()).toHaveLength(2 * (1 + FLAVORS.length));
+});
+
 const checked = { admissionChecksStrategy: { admissionChecks: [{ name: 'nodes' }] } };
 
 test('checks run in all flavors at once, and the job gets the updates of the first that is Ready', async () => {
@@ -145,12 +166,12 @@ test('checks run in all flavors at once, and the job gets the updates of the fir
   await c.answer(c.variantsOf('a').fixed, 'Ready', [{ name: 'main', annotations: { from: 'fixed' } }]);
   expect(await c.pools('a')).toEqual(['fixed']);
   expect(c.get(job('a')).spec.template.metadata.annotations.from).toBe('fixed');
-  expect(Object.keys(c.variantsOf('a'))).toEqual(['reserved', 'fixed']);
+  expect(c.activeFlavorsOf('a')).toEqual(['reserved', 'fixed']);
 
   await c.answer(c.variantsOf('a').reserved, 'Ready');
   expect(await c.pools('a')).toEqual(['reserved']);
   expect(c.get(job('a')).spec.template.metadata.annotations.from).toBeUndefined();
-  expect(Object.keys(c.variantsOf('a'))).toEqual(['reserved']);
+  expect(c.activeFlavorsOf('a')).toEqual(['reserved']);
 });
 
 test('a rejection stops the job and rules out one flavor, and the last one deactivates it', async () => {

@@ -24,6 +24,7 @@ export const Keys = {
   leastCounts: 'sluice.dev/least-counts',
   parentJobUid: 'sluice.dev/parent-job-uid',
   variantOf: 'sluice.dev/variant-of',
+  unwanted: 'sluice.dev/unwanted',
   queuedAt: 'sluice.dev/queued-at',
   isGroupWorkload: 'kueue.x-k8s.io/is-group-workload',
   componentWorkloadIndex: 'kueue.x-k8s.io/component-workload-index',

@@ -7,7 +7,7 @@ import {
   type Configuration,
   type Workload,
 } from '@sluice/api';
-import { pickEntries, unlessEmpty } from '../../base/json.ts';
+import { pickEntries, setIn, unlessEmpty } from '../../base/json.ts';
 import { referenceTo } from '../../base/metadata.ts';
 import { queueTimeOf } from '../../scheduler/model/facts.ts';
 import { schedulerOptions } from '../../scheduler/model/options.ts';
@@ -20,6 +20,7 @@ const PARENT_ONLY = new Set<string>([
   Keys.concurrentAdmissionParent,
   Keys.jobUid,
   Keys.isGroupWorkload,
+  Keys.unwanted,
   EXTENSION_ANNOTATION,
 ]);
 
@@ -65,6 +66,12 @@ export function variantFor(
   const spec = { ...parent.spec, preemptionGates: [{ name: Keys.concurrentAdmission }] };
   return { apiVersion: parent.apiVersion, kind: parent.kind, metadata, spec };
 }
+
+/** For a flavor that a running job does not want. The mark tells it from a variant that a check or a user has deactivated. */
+export const asUnwanted = (variant: Workload): Workload =>
+  setIn(setIn(variant, ['spec', 'active'], false), ['metadata', 'annotations', Keys.unwanted], 'true');
+
+export const isUnwanted = ({ metadata }: Workload): boolean => metadata.annotations?.[Keys.unwanted] !== undefined;
 
 /** Whether the variant asks for just what its parent does, so that its admission is right for the parent. */
 export function isCopyOf(variant: Workload, parent: Workload): boolean {

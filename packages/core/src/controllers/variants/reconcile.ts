@@ -1,4 +1,4 @@
-// Concurrent admission: keeps a variant for each flavor that a Workload wants, and gives it the admission of the best.
+// Concurrent admission: keeps a variant of a Workload for each flavor, and gives it the admission of the best.
 // From then on the parent holds the quota itself, so that quota follows its Pods as for any other Workload.
 import { HANDED_OVER, Keys, findCondition, holdsQuota, isHandedOver, isTrue, keyOf, variantOf } from '@sluice/api';
 import type { Admission, AdmissionCheckState, ClusterQueueSpec, Configuration, Workload } from '@sluice/api';
@@ -11,7 +11,7 @@ import { flavorNamesOf, mayMove } from '../../scheduler/policies/concurrent-admi
 import { deactivate } from '../workloads/deactivation.ts';
 import { editStatus } from '../workloads/draft.ts';
 import { FLAVOR_MIGRATION, VARIANT_EVICTED, evict, release } from '../workloads/eviction.ts';
-import { isCopyOf, variantFor, withMetadataOf } from './compose.ts';
+import { asUnwanted, isCopyOf, isUnwanted, variantFor, withMetadataOf } from './compose.ts';
 import { openNextGate } from './preemption-gates.ts';
 
 export interface VariantContext {
@@ -82,7 +82,8 @@ function pursue(
 ): VariantResult {
   const { configuration, now, standingOf } = context;
   const runs = holdsQuota(parent);
-  const copies = new Map(variants.filter((each) => isCopyOf(each, parent)).map((each) => [flavorOf(each), each]));
+  const current = variants.filter((each) => isCopyOf(each, parent));
+  const copies = new Map(current.filter((each) => !isUnwanted(each)).map((each) => [flavorOf(each), each]));
   const open = flavorNamesOf(queue).filter((flavor) => !runs || mayMove(queue, runsOn(parent), flavor));
   const isStaying = (variant: Workload): boolean => !standingOf(variant)?.preemption && !standingOf(variant)?.eviction;
   const winner = open.flatMap((flavor) => copies.get(flavor) ?? []).find((each) => isAdmitted(each) && isStaying(each));
@@ -94,6 +95,9 @@ function pursue(
   const wanted = open.filter((flavor) => !winner || flavor === best || mayMove(queue, best, flavor));
   const kept = wanted.flatMap((flavor) => copies.get(flavor) ?? []);
   const active = kept.filter(({ spec }) => spec.active);
+  // A variant is replaced when its flavor becomes wanted or unwanted, so that no quota, check or backoff carries over.
+  const unwanted = flavorNamesOf(queue).filter((flavor) => !wanted.includes(flavor) && flavor !== runsOn(parent));
+  const idle = current.filter((each) => isUnwanted(each) && !each.spec.active && unwanted.includes(flavorOf(each)));
 
   function createNext(): Effect[] {
     // One at a time, so that none is tried before those that are preferred to it.
@@ -102,6 +106,10 @@ function pursue(
     const variant = variantFor(parent, flavor, queue, configuration);
     const created = normal(parent, 'CreatedVariant', `Created Workload ${keyOf(variant)} for flavor ${flavor}`);
     return withEvent(create(variant), created).map((effect) => ({ ...effect, urgency: 'admit' }));
+  }
+  function createUnwanted(): Effect[] {
+    const missing = winner ? [] : unwanted.filter((flavor) => !variants.some((each) => flavorOf(each) === flavor));
+    return missing.flatMap((flavor) => create(asUnwanted(variantFor(parent, flavor, queue, configuration))));
   }
   function settle(): Effect[] {
     if (winner) return stop(parent, FLAVOR_MIGRATION, `It moves to the preferred flavor ${best}`, now);
@@ -113,11 +121,13 @@ function pursue(
     { effects: kept.flatMap((variant) => (isTrue(variant, 'Evicted') ? giveBack(variant, now) : [])) },
     inSequence(
       () => update(parent, setIn(parent, ['metadata', 'labels', Keys.concurrentAdmissionParent], 'true')),
-      () => variants.filter((variant) => !kept.includes(variant)).flatMap(remove),
+      () => variants.filter((variant) => !kept.includes(variant) && !idle.includes(variant)).flatMap(remove),
       settle,
       createNext,
       () => openNextGate(active, (variant) => standingOf(variant)?.verdict, now),
-      () => kept.flatMap((variant) => update(variant, withMetadataOf(parent, variant))),
+      // One at a time, so that a boost of its priority lets it preempt in the preferred flavor first.
+      () => kept.flatMap((variant) => update(variant, withMetadataOf(parent, variant))).slice(0, 1),
+      createUnwanted,
     ),
   ]);
 }

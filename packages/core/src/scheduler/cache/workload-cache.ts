@@ -132,8 +132,9 @@ export class WorkloadCache {
       return;
 
     // In a preemption loop a Workload is only preempted and admitted again, so any other change is a real edit.
-    if (!isAlike || facts.priority !== workload.facts.priority || !wantsTheSame(workload.facts, facts))
-      this.#forgetPreemptions(workload);
+    // Deactivated variants come and go with each admission of their parent.
+    const isEdit = !isAlike || facts.priority !== workload.facts.priority || !wantsTheSame(workload.facts, facts);
+    if (isEdit && !(facts.parent && !workload.facts.isActive && !facts.isActive)) this.#forgetPreemptions(workload);
     this.#index.reindex([workload], () => {
       if (!isAlike || facts.queueName !== workload.facts.queueName || facts.isInBackoff) workload.verdict = undefined;
       if (facts.askedExtension !== workload.facts.askedExtension) workload.unstoredExtension = undefined;
