@@ -65,6 +65,7 @@ export { type Schedule, scheduleOf } from './values/schedule.ts';
 export { checkReservation } from './webhooks/reservation.ts';
 
 export { DURATION_EXPECTED, durationOf } from './values/duration.ts';
+export { firstFew } from './values/first-few.ts';
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from './values/names.ts';
 export {
   formatAmount,

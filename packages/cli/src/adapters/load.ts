@@ -1,6 +1,5 @@
-import { InputError, nearest, type Configuration } from '@sluice/api';
+import { InputError, firstFew, nearest, type Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core/internal';
-import { firstFew } from '../terminal/text.ts';
 import { BUNDLED } from './bundled.ts';
 import { findPackage, findThirdParty, importAdapter, type Origin } from './origin.ts';
 

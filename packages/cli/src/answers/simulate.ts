@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { InputError } from '@sluice/api';
+import { InputError, firstFew } from '@sluice/api';
 import {
   columnLines,
   joinTraces,
@@ -26,7 +26,7 @@ import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { count, firstFew, printJson, warn, sanitize } from '../terminal/text.ts';
+import { count, printJson, warn, sanitize } from '../terminal/text.ts';
 import {
   MOST_MEBIBYTES,
   adapterFilesOf,

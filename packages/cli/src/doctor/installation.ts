@@ -1,9 +1,8 @@
 // What can be wrong with the installation itself.
-import { findCondition, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
+import { findCondition, firstFew, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
 
 import type { Deployment } from '../cluster/managers.ts';
 import { formatAge } from '../terminal/age.ts';
-import { firstFew } from '../terminal/text.ts';
 import { error, type Finding, warning } from './finding.ts';
 
 interface WithConditions extends KubeObject {

@@ -1,6 +1,6 @@
-import { Keys, type KubeObject } from '@sluice/api';
+import { Keys, firstFew, type KubeObject } from '@sluice/api';
 import { formatAge } from '../terminal/age.ts';
-import { count, firstFew } from '../terminal/text.ts';
+import { count } from '../terminal/text.ts';
 import { warning, type Finding } from './finding.ts';
 
 const FINALIZERS = [Keys.resourceInUse, Keys.managed];

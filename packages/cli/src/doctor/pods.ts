@@ -1,5 +1,6 @@
 // Checks for Pods that hold quota after an eviction or after their job has finished, and for uncharged containers.
 import {
+  firstFew,
   transitionTime,
   Keys,
   PODS_REMAINING,
@@ -16,7 +17,7 @@ import {
 } from '@sluice/api';
 import { byWorkloadLink, controllerOf, injectedContainers, podRequests, workloadLinksOf } from '@sluice/core/internal';
 import { kubectlName, whyPodIsStuck } from '@sluice/simulator';
-import { count, firstFew } from '../terminal/text.ts';
+import { count } from '../terminal/text.ts';
 import { error, warning, type Finding } from './finding.ts';
 
 type Pages<T> = AsyncIterable<{ items: T[] }>;

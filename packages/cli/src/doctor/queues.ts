@@ -1,5 +1,6 @@
 import {
   findCondition,
+  firstFew,
   keyOf,
   matchesSelector,
   type ClusterQueue,
@@ -8,7 +9,6 @@ import {
   type ResourceFlavor,
 } from '@sluice/api';
 import { clusterQueueNameOf, type Stored } from '../cluster/stored.ts';
-import { firstFew } from '../terminal/text.ts';
 import { error, warning, type Finding } from './finding.ts';
 
 const FIXES: Readonly<Record<string, string>> = {

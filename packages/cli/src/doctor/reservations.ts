@@ -1,5 +1,5 @@
-import { findCondition, isTrue, type Reservation } from '@sluice/api';
-import { count, firstFew } from '../terminal/text.ts';
+import { findCondition, firstFew, isTrue, type Reservation } from '@sluice/api';
+import { count } from '../terminal/text.ts';
 import { error, warning, type Finding } from './finding.ts';
 
 const FIXES: Readonly<Record<string, string>> = {

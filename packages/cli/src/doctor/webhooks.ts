@@ -1,9 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 
-import type { KubeObject } from '@sluice/api';
+import { firstFew, type KubeObject } from '@sluice/api';
 
 import { formatSpan } from '../terminal/age.ts';
-import { firstFew } from '../terminal/text.ts';
 import { error, type Finding, warning } from './finding.ts';
 
 export interface WebhookConfiguration extends KubeObject {

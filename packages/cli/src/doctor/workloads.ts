@@ -1,8 +1,17 @@
-import { DependencyKeys, findCondition, isTrue, Keys, keyOf, unmetDependenciesOf, type Workload } from '@sluice/api';
+import {
+  DependencyKeys,
+  findCondition,
+  firstFew,
+  isTrue,
+  Keys,
+  keyOf,
+  unmetDependenciesOf,
+  type Workload,
+} from '@sluice/api';
 import { describeVerdict, getOrCreate } from '@sluice/core/internal';
 import type { LastingCause } from '@sluice/simulator';
 import { phaseOf, type Stored } from '../cluster/stored.ts';
-import { count, firstFew } from '../terminal/text.ts';
+import { count } from '../terminal/text.ts';
 import { error, warning, type Finding } from './finding.ts';
 
 const MINUTE = 60_000;

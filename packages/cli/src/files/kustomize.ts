@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { glob, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { InputError } from '@sluice/api';
-import { firstFew, warn } from '../terminal/text.ts';
+import { InputError, firstFew } from '@sluice/api';
+import { warn } from '../terminal/text.ts';
 import { filesAt, labelOf, readText } from './text.ts';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];

@@ -3,6 +3,7 @@ import {
   InputError,
   Keys,
   defined,
+  firstFew,
   isLabelKey,
   isLabelValue,
   isTrue,
@@ -20,7 +21,7 @@ import { openCluster } from '../cluster/open.ts';
 import { configurationOf, readConfigSource } from '../files/configuration.ts';
 import { parseSettings } from '../files/settings.ts';
 import { labelOf, readText } from '../files/text.ts';
-import { count, sanitize, firstFew } from '../terminal/text.ts';
+import { count, sanitize } from '../terminal/text.ts';
 import { adopt, exemptionOf, type Adoption } from './adoption.ts';
 import { Rules, ruleFor, type Rule } from './mapping.ts';
 

@@ -1,12 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
-import { InputError, kinds, type KubeObject } from '@sluice/api';
+import { InputError, firstFew, kinds, type KubeObject } from '@sluice/api';
 import { hasStatus, messageOf, type Client } from '@sluice/kube';
 import type { JobExplanation, PlanResult } from '@sluice/simulator';
 import { drawExplanation } from '../answers/draw-explanation.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { ifForbidden, openCluster, type Cluster } from '../cluster/open.ts';
 import { ask } from '../cluster/query.ts';
-import { firstFew, warn } from '../terminal/text.ts';
+import { warn } from '../terminal/text.ts';
 import { manifestsOf, type JobFlags, type Manifests } from './manifests.ts';
 
 export interface SubmitFlags extends JobFlags, ConnectionFlags {

@@ -29,11 +29,6 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-/** `a, b, c and 7 more`. */
-export function firstFew(names: readonly string[]): string {
-  return names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
-}
-
 export const printJson = (value: unknown): void => console.log(sanitizeLines(JSON.stringify(value, undefined, 2)));
 
 export const warn = (message: string): void => console.error(sanitize(message));

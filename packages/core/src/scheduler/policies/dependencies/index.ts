@@ -1,5 +1,13 @@
 // The annotations `sluice.dev/after` and `after-any`: a Workload stays out of its queue until its record shows them met.
-import { describeSighting, hasDependencies, isTrue, jobNamesOf, keyOf, unmetDependenciesOf } from '@sluice/api';
+import {
+  describeSighting,
+  firstFew,
+  hasDependencies,
+  isTrue,
+  jobNamesOf,
+  keyOf,
+  unmetDependenciesOf,
+} from '@sluice/api';
 import type { Dependency, Workload } from '@sluice/api';
 import type { Policy } from '../../model/policy.ts';
 import { untilCorrected, untilReleased, type VerdictOf } from '../../model/waiting-reasons.ts';
@@ -19,16 +27,9 @@ export interface DependencyFailed extends VerdictOf<'dependencyFailed'> {}
 export interface DependencyUnknown extends VerdictOf<'dependencyUnknown'> {}
 export interface DependencyCycle extends VerdictOf<'dependencyCycle'> {}
 
-const MOST_NAMED = 3;
-
-function firstOf(names: readonly string[]): string {
-  const rest = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-}
-
 function describeWait({ dependencies }: AwaitingDependencies): string {
   const named = (test: (dependency: Dependency) => boolean): string =>
-    firstOf(dependencies.filter(test).map(({ name }) => name));
+    firstFew(dependencies.filter(test).map(({ name }) => name));
   const [strict, others] = [named(({ mustSucceed }) => mustSucceed), named(({ mustSucceed }) => !mustSucceed)];
   const waits = [strict && `for ${strict} to succeed`, others && `for ${others} to end`].filter(Boolean);
   const missing = named(({ seen }) => !seen);
@@ -53,7 +54,7 @@ export const dependencies: Policy<AwaitingDependencies | DependencyFailed | Depe
     dependencyUnknown: untilCorrected('DependencyUnknown', describeEnd),
     dependencyCycle: untilCorrected(
       'DependencyCycle',
-      ({ names }) => `Its dependencies form a cycle, which leads back to it through ${firstOf(names)}`,
+      ({ names }) => `Its dependencies form a cycle, which leads back to it through ${firstFew(names)}`,
     ),
   },
 

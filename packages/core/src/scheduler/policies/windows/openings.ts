@@ -1,5 +1,5 @@
 // Lays the windows of one cohort tree side by side: which can be met, and which are open together.
-import { formatAmount } from '@sluice/api';
+import { firstFew, formatAmount } from '@sluice/api';
 import { addTo } from '../../../base/amounts.ts';
 import { getOrCreate } from '../../../base/maps.ts';
 import type { FlavorResource } from '../../quota/flavor-resources.ts';
@@ -99,7 +99,7 @@ function conflictOf(
 }
 
 function overlap(older: readonly Window[], what: string): Unmet {
-  const names = older.slice(0, 5).map(nameOf).join(', ') + (older.length > 5 ? ` and ${older.length - 5} more` : '');
+  const names = firstFew(older.map(nameOf), 5);
   const [noun, verb] = older.length > 1 ? ['Reservations', 'take'] : ['Reservation', 'takes'];
   return { reason: 'Overlaps', message: `The older ${noun} ${names} ${verb} ${what} in that window` };
 }

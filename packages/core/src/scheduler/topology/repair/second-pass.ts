@@ -1,4 +1,4 @@
-import { assert, defined, isTrue, type Admission, type Workload } from '@sluice/api';
+import { assert, defined, firstFew, isTrue, type Admission, type Workload } from '@sluice/api';
 import { backoff } from '../../../base/backoff.ts';
 import { sameJson } from '../../../base/json.ts';
 import { storedAdmission, type SizedPodSet } from '../admitted.ts';
@@ -70,7 +70,7 @@ export class SecondPass {
       cause && this.#noReplacement ? `${cause} No other node can take it: ${this.#noReplacement}` : cause;
     const status = { failedNodes, unschedulable, ...this.#outcome };
     if (!failedNodes || failedNodes.length <= this.#options.maxFailedNodes) return status;
-    return { ...status, eviction: `Too many of its nodes have failed: ${abridged(failedNodes)}` };
+    return { ...status, eviction: `Too many of its nodes have failed: ${firstFew(failedNodes, 9)}` };
   }
 
   hasSameAdmission({ status, metadata }: Workload): boolean {
@@ -117,7 +117,7 @@ export class SecondPass {
     // An unschedulable Pod may yet run where it is, so its Workload is not evicted.
     else if (findings.lostSlots.size === 0) this.#noReplacement = cause;
     else {
-      const problem = `Node ${abridged([...findings.lostSlots.keys()])} has failed and has no spare: ${cause}`;
+      const problem = `Node ${firstFew([...findings.lostSlots.keys()], 9)} has failed and has no spare: ${cause}`;
       if (this.#options.failFast) this.#conclude({ eviction: problem });
       else this.#outcome = { lastFailure: problem };
     }
@@ -157,8 +157,4 @@ function replaceNodes(findings: PodFindings, context: SecondPassContext): Admiss
   if (!('explain' in whole) || refusedSlots.size === 1) return whole;
   const parts = refusedSlots.entries().map((part) => withSlotsReplaced(new Map([part]), findings, context));
   return parts.find((part) => !('explain' in part)) ?? whole;
-}
-
-function abridged(names: readonly string[]): string {
-  return names.length > 9 ? `${names.slice(0, 8).join(', ')} and ${names.length - 8} more` : names.join(', ');
 }
