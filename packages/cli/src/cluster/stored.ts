@@ -13,12 +13,14 @@ export type Stored<T extends KubeObject & { spec: object }> = Omit<T, 'spec'> & 
 
 export type Phase = 'pending' | 'quotareserved' | 'admitted' | 'timedout' | 'deactivated' | 'finished';
 
+/** A deactivated Workload shows as admitted for as long as it is, as in kueuectl. */
 export function phaseOf(workload: Stored<Workload>): Phase {
   if (isTrue(workload, 'Finished')) return 'finished';
-  const deactivation = deactivationOf(workload);
-  if (deactivation) return deactivation === 'TimedOut' ? 'timedout' : 'deactivated';
   if (isTrue(workload, 'Admitted')) return 'admitted';
-  return isTrue(workload, 'QuotaReserved') ? 'quotareserved' : 'pending';
+  if (isTrue(workload, 'QuotaReserved')) return 'quotareserved';
+  const deactivation = deactivationOf(workload);
+  if (!deactivation) return 'pending';
+  return deactivation === 'TimedOut' ? 'timedout' : 'deactivated';
 }
 
 export const isWorkload = (object: KubeObject): object is Workload => object.kind === 'Workload';
