@@ -7,7 +7,7 @@ import { watching } from '../lib/pods.ts';
 import { BLOCK, grouped, required } from '../lib/topology/cluster.ts';
 import { succeededRayJobs } from './harness/ray-dashboard.ts';
 import { operatorSuite } from './harness/suite.ts';
-import { SMALL, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
+import { SMALL, UNREADY, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { isChargedFor, lifeCycle, reaches } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/cluster.ts';
@@ -166,4 +166,33 @@ test('a RayCluster that is stopped while KubeRay makes its Pods runs at its next
   });
   await setActive(t, await reaches(t, cluster, 'QuotaReserved', 'False'), true);
   await run(t, 9);
+});
+
+const FAULT_TOLERANT = { gcsFaultToleranceOptions: { redisAddress: 'redis:6379' } };
+const remove = (t, job) => t.api.delete(job, { propagationPolicy: 'Background' });
+const inHttpMode = { entrypoint: 'python work.py', submissionMode: 'HTTPMode' };
+const jobIdOf = (t, job) => soon(t, async () => (await t.get(job)).status.jobId ?? assert.fail('it has no ID'));
+
+test.for([
+  ['a RayCluster is deleted before it is ready', rayCluster, UNREADY, {}, remove],
+  ['a RayService is deleted before it is ready', rayService, UNREADY, {}, remove],
+  ['a RayJob is deleted', rayJob, {}, inHttpMode, remove],
+  ['a RayJob finishes', rayJob, {}, inHttpMode, async (t, job) => succeededRayJobs.add(await jobIdOf(t, job))],
+  ['a RayJob is evicted', rayJob, {}, inHttpMode, async (t, job) => setActive(t, await t.workloadOf(job), false)],
+])('Redis is cleaned up, on quota, after %s', { tags }, async ([, build, template, spec, end], { t }) => {
+  const cq = await twoFlavors(t, 9);
+  const manifest = runnable(build('ray', 'main', roles(SMALL, template), spec));
+  Object.assign(manifest.spec.rayClusterSpec ?? manifest.spec.rayClusterConfig ?? manifest.spec, FAULT_TOLERANT);
+  const job = await t.create(manifest);
+  await run(t, 3);
+  await end(t, job);
+
+  const cleanup = { selector: 'ray.io/node-type=redis-cleanup' };
+  const cpus = async () => (await t.get(cq)).status.flavorsUsage[0].resources.find(({ name }) => name === 'cpu').total;
+  await run(t, 1, cleanup);
+  await soon(t, async () => assert.notEqual(await cpus(), '0'));
+  await t.consistently(() => run(t, 1, cleanup), 2);
+  await succeed(t, await run(t, 1, cleanup));
+  await soon(t, async () => assert.deepEqual(await t.list({ apiVersion: 'ray.io/v1', kind: 'RayCluster' }), []));
+  await soon(t, async () => assert.equal(await cpus(), '0'));
 });

@@ -3,7 +3,7 @@ import { jobSchema, suspendAdapter, type Adapter } from '@sluice/core';
 import type { z } from 'zod';
 import { CLUSTER_FIELDS } from './cluster-spec.ts';
 import { rayDelegation } from './delegation.ts';
-import { clusterPodSets, comparesRanks } from './pod-sets.ts';
+import { clusterPodSets, comparesRanks, isFaultTolerant } from './pod-sets.ts';
 import { validateCluster, validateReplicas } from './validation.ts';
 import { remindOperator } from './reminder.ts';
 import { ClusterStatus, SUSPENDED, isClusterReady, isHeadReady, isUp } from './status.ts';
@@ -22,6 +22,7 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   podSets: (cluster, context) =>
     asScaledOnWorker(cluster, cluster.spec, clusterPodSets(cluster, cluster.spec, ['spec']), context),
   comparesRanks,
+  cleansUp: (cluster) => isFaultTolerant(cluster, cluster.spec),
   isActive: ({ status }) => isUp(status),
   // KubeRay does not write `observedGeneration` unless something else in the status changes.
   isSeenSuspended: (cluster) => findCondition(cluster, SUSPENDED) && isTrue(cluster, SUSPENDED),

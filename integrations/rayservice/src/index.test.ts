@@ -95,12 +95,10 @@ test('an elastic service queues for both clusters of an upgrade', () => {
 });
 
 test.each([
-  [true, 'true', false],
-  [true, 'false', true],
-  [false, 'true', true],
-])('with deferral %s, the Workload of a deleted service with ft-enabled=%s finishes: %s', (isOn, value, finishes) => {
-  const featureGates = { DeferRayServiceFinalizationForRedisCleanup: isOn };
-  const stage = new Stage([rayService], { configuration: { featureGates } });
+  ['true', false],
+  ['false', true],
+])('the Workload of a deleted service with ft-enabled=%s finishes: %s', (value, finishes) => {
+  const stage = new Stage([rayService]);
   const started = stage.start(withAnnotations(service(), { 'ray.io/ft-enabled': value }));
   stage.store.delete(stage.set(started, ['metadata', 'finalizers'], ['foregroundDeletion']));
   stage.settle();

@@ -60,9 +60,7 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
   defaults: (service) => setIn(service, SUSPEND, true),
   podSets: (service, context) => ownerPodSets(service, service.spec.rayClusterConfig, CLUSTER, context),
   comparesRanks,
-  cleansUp: (service, { configuration }) =>
-    configuration.featureGates.DeferRayServiceFinalizationForRedisCleanup &&
-    isFaultTolerant(service, service.spec.rayClusterConfig),
+  cleansUp: (service) => isFaultTolerant(service, service.spec.rayClusterConfig),
   isActive: (service) => isUp(service) || isTrue(service, 'Suspending'),
   isSeenSuspended,
   isReady: isUp,

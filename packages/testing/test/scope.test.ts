@@ -107,6 +107,28 @@ describe('ancestors', () => {
     expect(stage.latest(child).spec.suspend ?? false).toBe(suspended);
   });
 
+  const deletedAt = (deletionTimestamp) =>
+    job({ name: 'deleted', deletionTimestamp, finalizers: ['a.b/c'] }, {}, parent);
+  const [before, after] = ['2000-01-01T00:00:00Z', '2100-01-01T00:00:00Z'];
+  test.each([
+    ["after its owner's deletion", before, started, false],
+    ["before its owner's deletion", after, started, true],
+    ["after its owner's deletion, from no started job,", before, undefined, true],
+  ])('a child that was made %s is suspended: $3', (_, time, metadata, suspended) => {
+    const { stage, child } = childOf([deletedAt(time)]);
+    stage.submit(setIn(child, ['spec', 'template', 'metadata'], metadata));
+    stage.settle();
+    expect(stage.latest(child).spec.suspend ?? false).toBe(suspended);
+  });
+
+  test('a child may clean up after an owner whose own owner has gone', () => {
+    const { stage, owner, child } = childOf([job({ name: 'top' }, {}, parent), deletedAt(before)]);
+    stage.store.put(setIn(owner, ['metadata', 'ownerReferences', 0, 'name'], 'gone'));
+    stage.submit(setIn(child, ['spec', 'template', 'metadata'], started));
+    stage.settle();
+    expect(stage.latest(child).spec.suspend).toBeUndefined();
+  });
+
   test('a child of an enabled kind gets no default queue or class', () => {
     const { stage, child } = childOf([unqueued(job({}, {}, parent))]);
     for (const object of [defaultQueue, defaultClass]) stage.store.put(object);

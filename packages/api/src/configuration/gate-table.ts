@@ -25,7 +25,7 @@ export const gates = {
   ConcurrentAdmission: OFF,
   ConfigurablePreemptions: OFF,
   CustomMetricLabels: OFF,
-  DeferRayServiceFinalizationForRedisCleanup: OFF,
+  DeferRayServiceFinalizationForRedisCleanup: OFF_NO_EFFECT,
   DeploymentJobUIDLabel: ON_ONLY,
   DisableWaitForPodsReady: OFF,
   DynamicQuotaOrchestration: OFF,

@@ -87,19 +87,21 @@ function deleteSurplus(workload: Workload, job: KubeObject, context: PodContext)
 /** Reconciles a unit that is not queued itself: it is unmanaged, a child job, or of unknown ownership. */
 function reconcileUnqueued({ unit }: Pairing, scope: Scope, context: Context): ReconcileResult {
   if (scope.is === 'unmanaged') return { effects: unit.upkeep?.(undefined) ?? [] };
-  if (scope.is === 'child') return { effects: pauseChild(scope.ancestor, unit, context) };
+  if (scope.is === 'child') return { effects: pauseChild(scope, unit, context) };
   // The garbage collector deals with a job whose owner is gone.
   if (scope.is !== 'untraceable' || scope.reason === 'OwnerNotFound') return NO_EFFECTS;
   return { effects: [], warnings: [warning(unit.job, scope.reason, `It cannot be queued: ${scope.message}`)] };
 }
 
+type ChildScope = Extract<Scope, { is: 'child' }>;
+
 /** Only the Pods of a child that has a start in its templates are charged if they run late, so any other is still suspended. */
 function isLeftToOperator(
-  ancestor: KubeObject,
+  { ancestor, isCleanup }: ChildScope,
   { podSets = [] }: Unit,
   { featureGates, integrations }: Configuration,
 ): boolean {
-  if (!featureGates.SkipChildJobSuspension) return false;
+  if (!featureGates.SkipChildJobSuspension) return isCleanup && isAnyPlaced(podSets);
   const isExternal = integrations.externalFrameworks.some(
     (entry) => typeKey(parseTypeName(entry)) === typeKey(ancestor),
   );
@@ -107,8 +109,9 @@ function isLeftToOperator(
 }
 
 /** A child runs on its ancestor's quota, so it must not run while there is none. */
-function pauseChild(ancestor: KubeObject, unit: Unit, { cluster, configuration }: Context): readonly Effect[] {
-  if (unit.outcome || unit.deleting || !unit.pause || isLeftToOperator(ancestor, unit, configuration)) return [];
+function pauseChild(scope: ChildScope, unit: Unit, { cluster, configuration }: Context): readonly Effect[] {
+  if (unit.outcome || unit.deleting || !unit.pause || isLeftToOperator(scope, unit, configuration)) return [];
+  const { ancestor } = scope;
   const workloads = cluster.list(kinds.Workload, byOwnerUid, ancestor.metadata.uid ?? '');
   if (workloads.some((workload) => mayRun(workload) && !isTrue(workload, 'Finished'))) return [];
   const message = `${ancestor.kind} ${ancestor.metadata.name}, on whose quota it runs, is not admitted`;

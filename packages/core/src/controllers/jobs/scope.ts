@@ -36,7 +36,7 @@ export function ancestryOf(
 export type Scope =
   | { readonly is: 'managed' }
   | { readonly is: 'unmanaged' }
-  | { readonly is: 'child'; readonly ancestor: KubeObject }
+  | { readonly is: 'child'; readonly ancestor: KubeObject; readonly isCleanup: boolean }
   | { readonly is: 'untraceable'; readonly reason: 'JobNestingTooDeep' | 'OwnerNotFound'; readonly message: string };
 
 const MAX_ANCESTORS = 10;
@@ -57,16 +57,21 @@ export function scopeOf<T extends KubeObject>(adapter: Adapter<T>, job: T, conte
   return ancestorScopeOf(job, context) ?? { is: asksForQueue(job, context) ? 'managed' : 'unmanaged' };
 }
 
+/** An operator makes such a child to clean up after its owner, whose deletion waits for it. */
+const isMadeDuringDeletion = ({ metadata }: KubeObject, { metadata: { deletionTimestamp } }: KubeObject): boolean =>
+  deletionTimestamp !== undefined && !(Date.parse(metadata.creationTimestamp ?? '') < Date.parse(deletionTimestamp));
+
 /** The scope that its owners give a job, if any of them is queued or cannot be traced. */
 export function ancestorScopeOf(job: KubeObject, context: JobContext): Scope | undefined {
   let ancestor: KubeObject | undefined;
-  let owner = controllerOf(job);
+  let [child, owner, isCleanup] = [job, controllerOf(job), false];
   for (let depth = 1; owner && context.ancestry.has(typeKey(owner)); depth++) {
     if (depth > MAX_ANCESTORS) {
       const message = `its owners form a cycle, or are nested more than ${MAX_ANCESTORS} deep`;
       return { is: 'untraceable', reason: 'JobNestingTooDeep', message };
     }
     const parent = context.cluster.confirm(owner, job.metadata.namespace);
+    if (!parent && isCleanup) break;
     if (!parent) {
       const message = `its owner ${owner.kind} ${owner.name} is missing`;
       return { is: 'untraceable', reason: 'OwnerNotFound', message };
@@ -74,7 +79,8 @@ export function ancestorScopeOf(job: KubeObject, context: JobContext): Scope | u
     // An object that only has the owner's name lends the job no quota.
     if (parent.metadata.uid !== owner.uid) break;
     if (context.ancestry.get(typeKey(owner)) === 'queued' && asksForQueue(parent, context)) ancestor = parent;
-    owner = controllerOf(parent);
+    isCleanup ||= isMadeDuringDeletion(child, parent);
+    [child, owner] = [parent, controllerOf(parent)];
   }
-  return ancestor && { is: 'child', ancestor };
+  return ancestor && { is: 'child', ancestor, isCleanup };
 }
