@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 
-import { rayCluster, rayJob, rayService } from '../lib/jobs/builders.ts';
+import { kinds } from '@sluice/api';
+import { withAnnotations } from '@sluice/core';
+
+import { key, rayCluster, rayJob, rayService } from '../lib/jobs/builders.ts';
 import { setActive } from '../lib/jobs/steps.ts';
 import { Pod } from '../lib/objects.ts';
 import { watching } from '../lib/pods.ts';
@@ -10,7 +13,7 @@ import { operatorSuite } from './harness/suite.ts';
 import { SMALL, UNREADY, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { isChargedFor, lifeCycle, reaches } from './lib/scenarios.ts';
-import { twoFlavors } from './lib/cluster.ts';
+import { onePodForEachNode, twoFlavors } from './lib/cluster.ts';
 
 const test = operatorSuite(['kuberay'], {
   frameworks: ['ray.io/raycluster', 'ray.io/rayjob', 'ray.io/rayservice'],
@@ -168,27 +171,42 @@ test('a RayCluster that is stopped while KubeRay makes its Pods runs at its next
   await run(t, 9);
 });
 
-const FAULT_TOLERANT = { gcsFaultToleranceOptions: { redisAddress: 'redis:6379' } };
 const remove = (t, job) => t.api.delete(job, { propagationPolicy: 'Background' });
-const inHttpMode = { entrypoint: 'python work.py', submissionMode: 'HTTPMode' };
 const jobIdOf = (t, job) => soon(t, async () => (await t.get(job)).status.jobId ?? assert.fail('it has no ID'));
+const finish = async (t, job) => succeededRayJobs.add(await jobIdOf(t, job));
+const evict = async (t, job) => setActive(t, await t.workloadOf(job), false);
+const httpJob = (...args) => rayJob(...args, { entrypoint: 'python work.py', submissionMode: 'HTTPMode' });
+const onTopology = { annotations: required(BLOCK) };
+const elastic =
+  (build) =>
+  (...args) =>
+    withAnnotations(build(...args), { [key('elastic-job')]: 'true' });
 
 test.for([
-  ['a RayCluster is deleted before it is ready', rayCluster, UNREADY, {}, remove],
-  ['a RayService is deleted before it is ready', rayService, UNREADY, {}, remove],
-  ['a RayJob is deleted', rayJob, {}, inHttpMode, remove],
-  ['a RayJob finishes', rayJob, {}, inHttpMode, async (t, job) => succeededRayJobs.add(await jobIdOf(t, job))],
-  ['a RayJob is evicted', rayJob, {}, inHttpMode, async (t, job) => setActive(t, await t.workloadOf(job), false)],
-])('Redis is cleaned up, on quota, after %s', { tags }, async ([, build, template, spec, end], { t }) => {
-  const cq = await twoFlavors(t, 9);
-  const manifest = runnable(build('ray', 'main', roles(SMALL, template), spec));
-  Object.assign(manifest.spec.rayClusterSpec ?? manifest.spec.rayClusterConfig ?? manifest.spec, FAULT_TOLERANT);
+  ['a RayCluster is deleted before it is ready', rayCluster, UNREADY, remove],
+  ['a RayService is deleted before it is ready', rayService, UNREADY, remove],
+  ['a RayJob is deleted', httpJob, {}, remove],
+  ['a RayJob finishes', httpJob, {}, finish],
+  ['a RayJob is evicted', httpJob, {}, evict],
+  ['a RayCluster on a topology is deleted', rayCluster, onTopology, remove],
+  ['a RayJob on a topology is evicted', httpJob, onTopology, evict],
+  ['an elastic RayService is deleted', elastic(rayService), {}, remove],
+  ['an elastic RayJob finishes', elastic(httpJob), {}, finish],
+])('Redis is cleaned up, on quota, after %s', { tags }, async ([, build, template, end], { t }) => {
+  await (template === onTopology ? onePodForEachNode(t) : twoFlavors(t, 9));
+  const manifest = runnable(build('ray', 'main', roles(SMALL, template)));
+  const cluster = manifest.spec.rayClusterSpec ?? manifest.spec.rayClusterConfig ?? manifest.spec;
+  cluster.gcsFaultToleranceOptions = { redisAddress: 'redis:6379' };
   const job = await t.create(manifest);
   await run(t, 3);
+  const { clusterQueue } = (await t.workloadOf(job)).status.admission;
   await end(t, job);
 
   const cleanup = { selector: 'ray.io/node-type=redis-cleanup' };
-  const cpus = async () => (await t.get(cq)).status.flavorsUsage[0].resources.find(({ name }) => name === 'cpu').total;
+  async function cpus() {
+    const { status } = await t.api.get({ ...kinds.ClusterQueue, metadata: { name: clusterQueue } });
+    return status.flavorsUsage[0].resources.find(({ name }) => name === 'cpu').total;
+  }
   await run(t, 1, cleanup);
   await soon(t, async () => assert.notEqual(await cpus(), '0'));
   await t.consistently(() => run(t, 1, cleanup), 2);

@@ -121,6 +121,22 @@ describe('ancestors', () => {
     expect(stage.latest(child).spec.suspend ?? false).toBe(suspended);
   });
 
+  test.each([
+    [before, started, ['other']],
+    [after, started, ['other', Keys.topologyGate, Keys.elasticJob]],
+    [before, undefined, ['other', Keys.topologyGate, Keys.elasticJob]],
+  ])('a child of an owner that is deleted at %s, with the metadata %j, keeps the gates %j', (time, metadata, kept) => {
+    const { stage, child } = childOf([deletedAt(time)]);
+    const schedulingGates = ['other', Keys.topologyGate, Keys.elasticJob].map((name) => ({ name }));
+    const gated = { metadata, spec: { ...template().spec, schedulingGates } };
+    const created = setIn(
+      setIn(child, ['spec', 'template'], gated),
+      ['metadata', 'creationTimestamp'],
+      '2050-01-01T00:00:00Z',
+    );
+    expect(stage.submit(created).spec.template.spec.schedulingGates.map(({ name }) => name)).toEqual(kept);
+  });
+
   test('a child may clean up after an owner whose own owner has gone', () => {
     const { stage, owner, child } = childOf([job({ name: 'top' }, {}, parent), deletedAt(before)]);
     stage.store.put(setIn(owner, ['metadata', 'ownerReferences', 0, 'name'], 'gone'));

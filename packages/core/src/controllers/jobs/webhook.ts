@@ -1,5 +1,5 @@
 import { Keys, errorIf, formatPath, kinds, withFractionsAsText, type FieldError, type KubeObject } from '@sluice/api';
-import { getIn, sameJson, setIn } from '../../base/json.ts';
+import { getIn, sameJson, setIn, unlessEmpty } from '../../base/json.ts';
 import { typeKey, type Context } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
@@ -10,6 +10,7 @@ import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic, isElastic, validateElasticGates } from '../../sdk/elastic.ts';
 import { annotationPath } from '../../sdk/field-errors.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
+import { hasGate, isAnyPlaced } from '../../sdk/templates.ts';
 import { validateJobDependencies } from './dependency-validation.ts';
 import { multiKueueChecksOf } from '../workloads/multikueue-check.ts';
 import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';
@@ -43,9 +44,23 @@ export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, co
       labelled = withLabels(labelled, { [Keys.priorityClass]: 'default' });
     }
   }
-  const { is } = scopeOf(adapter, labelled, context);
-  if (is === 'managed') return defaultManagedBy(adapter, adapter.hold(withFractionsAsText(labelled), context), context);
-  return is === 'unmanaged' ? job : labelled;
+  const scope = scopeOf(adapter, labelled, context);
+  if (scope.is === 'managed')
+    return defaultManagedBy(adapter, adapter.hold(withFractionsAsText(labelled), context), context);
+  if (scope.is === 'child' && scope.isCleanup && job.metadata.resourceVersion === undefined)
+    return withoutOwnGates(labelled, adapter.podSets(labelled, context) ?? []);
+  return scope.is === 'unmanaged' ? job : labelled;
+}
+
+/** Nothing is ungated once a run has ended, so the Pods that clean up after it would wait for ever. They are still charged. */
+function withoutOwnGates<T>(job: T, podSets: readonly JobPodSet[]): T {
+  const own: readonly string[] = [Keys.topologyGate, Keys.elasticJob];
+  return podSets
+    .filter((podSet) => isAnyPlaced([podSet]) && own.some((gate) => hasGate(podSet.template, gate)))
+    .reduce((ungated, { path, template }) => {
+      const others = template.spec?.schedulingGates?.filter(({ name }) => !own.includes(name));
+      return setIn(ungated, [...path, 'spec', 'schedulingGates'], unlessEmpty(others));
+    }, job);
 }
 
 /** All that is wrong with creating `job`, or with changing `old` into it. */
